@@ -11,6 +11,8 @@ from ordbench.specs import (
     MetricSpec,
     Need,
     Predictions,
+    Reading,
+    Reference,
     SolverSpec,
     Task,
 )
@@ -24,6 +26,8 @@ __all__ = [
     "MetricSpec",
     "Need",
     "Predictions",
+    "Reading",
+    "Reference",
     "SolverSpec",
     "Task",
     "hookimpl",

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import numpy as np
     import pandas as pd
+    from scipy import sparse
 
 
 class Task(StrEnum):
@@ -70,6 +73,34 @@ class SolverSpec:
     max_tune_size: int = 4000
     max_rows: int | None = None
     instead: str = ""
+    columns: Literal["numbers", "named", "raw"] = "numbers"
+    carry_over: Callable[[dict[str, Any], int, int], dict[str, Any]] | None = None
+    citation: str = ""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A published score of another method on a data set. It never enters a paired test."""
+
+    method: str
+    metric: str
+    mean: float
+    std: float | None = None
+    splits: int | None = None
+    credit: str = ""
+    citation: str = ""
+
+
+class Reading(Protocol):
+    """How a table was read, so that new rows can be read in the same way."""
+
+    ids: Sequence[str]
+
+    def convert(self, rows: Any) -> Any:
+        """Raw rows as `Dataset.X` holds them. Rows that are already so stay as they are."""
+
+    def batches(self, path: Path, **keys: Any) -> Iterator[tuple[pd.DataFrame, Any]]:
+        """A file's rows in order and in parts: their ids, and the rows converted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +113,7 @@ class Dataset:
     rows and of those that tuning uses. `notes` are shown before the run.
     """
 
-    X: pd.DataFrame | np.ndarray
+    X: pd.DataFrame | np.ndarray | sparse.csr_array
     y: np.ndarray
     classes: Sequence[Any] | None = None
     groups: np.ndarray | None = None
@@ -92,6 +123,19 @@ class Dataset:
     train_size: int | None = None
     tune_size: int | None = None
     notes: Sequence[str] = ()
+    queries: bool = True
+    group_name: str = "group"
+    times: np.ndarray | None = None
+    time_name: str = "time"
+    weights: np.ndarray | None = None
+    text: Sequence[str] = ()
+    costs: np.ndarray | None = None
+    metric: str | None = None
+    reading: Reading | None = None
+    files: Sequence[Path] = ()
+    credit: str = ""
+    citation: str = ""
+    references: Sequence[Reference] = ()
 
     @property
     def task(self) -> Task:
@@ -105,6 +149,8 @@ class DatasetSpec:
     name: str
     load: Callable[..., Dataset]
     description: str = ""
+    source: Sequence[str] = ()
+    reads_tables: bool = False
 
 
 class Need(StrEnum):
@@ -113,6 +159,7 @@ class Need(StrEnum):
     SCORES = "scores"
     PROBABILITIES = "probabilities"
     GROUPS = "groups"
+    COSTS = "costs"
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +172,8 @@ class Predictions:
     scores: np.ndarray | None = None
     probabilities: np.ndarray | None = None
     groups: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    costs: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -137,3 +186,5 @@ class MetricSpec:
     tasks: Sequence[Task] = (Task.ORDINAL,)
     needs: Sequence[Need] = ()
     description: str = ""
+    weighted: bool = False
+    default_for: Sequence[Task] = ()

@@ -107,5 +107,11 @@ def _roles(
 
 
 def specs() -> Iterator[DatasetSpec]:
-    yield DatasetSpec("file", load_file, "Your own table, or a folder of ORCA partitions")
-    yield DatasetSpec("openml", load_openml, "An OpenML data set, by id")
+    yield DatasetSpec(
+        "file",
+        load_file,
+        "Your own table, or a folder of ORCA partitions",
+        source=["path", "sheet"],
+        reads_tables=True,
+    )
+    yield DatasetSpec("openml", load_openml, "An OpenML data set, by id", source=["id"])

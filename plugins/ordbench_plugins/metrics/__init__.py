@@ -11,7 +11,13 @@ NDCG_CUTOFFS = (1, 3, 5, 10)
 
 @hookimpl
 def ordbench_metrics() -> Iterator[MetricSpec]:
-    yield MetricSpec("mae", regression.mae, tasks=tuple(Task), description="Mean absolute error")
+    yield MetricSpec(
+        "mae",
+        regression.mae,
+        tasks=tuple(Task),
+        description="Mean absolute error",
+        default_for=[Task.ORDINAL],
+    )
     yield MetricSpec("mze", labels.mze, description="Share of rows given the wrong class")
     yield MetricSpec("amae", labels.amae, description="MAE averaged over the true classes")
     yield MetricSpec("mmae", labels.mmae, description="MAE of the worst true class")
@@ -27,7 +33,12 @@ def ordbench_metrics() -> Iterator[MetricSpec]:
     )
 
     continuous = partial(MetricSpec, tasks=(Task.REGRESSION,))
-    yield continuous("rmse", regression.rmse, description="Root mean squared error")
+    yield continuous(
+        "rmse",
+        regression.rmse,
+        description="Root mean squared error",
+        default_for=[Task.REGRESSION],
+    )
     yield continuous(
         "r2", regression.r2, greater_is_better=True, description="Coefficient of determination"
     )
