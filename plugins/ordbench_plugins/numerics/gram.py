@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy.sparse import issparse
 
 from ordbench_plugins.numerics.blocks import BLOCK_ENTRIES, each_block
 from ordbench_plugins.numerics.compiled import compiled
@@ -44,7 +45,8 @@ class LinearGram(Gram):
 
     def block(self, rows: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
         chosen = self.features[rows]
-        return chosen @ chosen.T.copy()
+        products = chosen @ chosen.T.copy()
+        return products.toarray() if issparse(products) else products
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(coefficients != 0)
@@ -103,7 +105,7 @@ class CachedGram(Gram):
 
         def compute(block: slice) -> None:
             points = self._X[self._rows[rows[block]]]
-            exact = np.empty((len(points), len(self._rows)))
+            exact = np.empty((points.shape[0], len(self._rows)))
             self._table[slots[block]] = self._columns.fill(points, exact)
 
         # Each block reads all training rows, which with many features only a tall one repays.
