@@ -17,12 +17,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
+from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import manhattan_distances
 
 from ordbench_plugins.numerics.blocks import each_block, row_blocks
+from ordbench_plugins.numerics.distances import SquaredDistances
+from ordbench_plugins.numerics.rows import (
+    Rows,
+    entries_per_row,
+    multiply_into,
+    squared_norms,
+    stored_like,
+)
 
 _EUCLIDEAN = ("rbf", "matern", "perceptron")
 _NORMALIZED = ("normalized_linear", "normalized_poly")
@@ -46,69 +58,84 @@ class Kernel:
         """Whether the kernel is the dot product of `features`."""
         return self.name in ("linear", "normalized_linear")
 
-    def features(self, X: np.ndarray) -> np.ndarray:
+    def features(self, X: Rows) -> Rows:
         """The feature vectors of a linear kernel."""
-        X = np.asarray(X, dtype=np.float64)
-        return X * self.inverse_norms(X)[:, None] if self.name in _NORMALIZED else X
+        X = X.astype(np.float64, copy=False)
+        return stored_like(X * self.inverse_norms(X)[:, None], X) if self.name in _NORMALIZED else X
 
-    def inverse_norms(self, X: np.ndarray) -> np.ndarray:
+    def inverse_norms(self, X: Rows) -> np.ndarray:
         """The factors that normalise the kernel. A row of length zero stays zero."""
         plain = replace(self, name=str(self.name).removeprefix("normalized_"))
         norms = np.sqrt(plain.diagonal(X))
         return np.divide(1.0, norms, out=np.zeros_like(norms), where=norms > 0)
 
-    def columns(self, X: np.ndarray, rows: np.ndarray | None = None) -> Columns:
+    def columns(self, X: Rows, rows: np.ndarray | None = None) -> Columns:
         """The functions k(., x_j) for the given rows of the training input `X`."""
-        return Columns(self, X, np.arange(len(X)) if rows is None else rows)
+        rows = np.arange(X.shape[0]) if rows is None else rows
+        if self.name == "precomputed":
+            return Columns(self, rows, None)
+        return Columns(self, rows, X[rows].astype(np.float64, copy=False))
 
-    def checked_diagonal(self, X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def checked_diagonal(self, X: Rows, rows: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):
             diagonal = self.diagonal(X)[rows]
         if not np.abs(diagonal).max() < 1e100:
             raise ValueError("The kernel's values overflow. Standardise the features.")
         return diagonal
 
-    def diagonal(self, X: np.ndarray) -> np.ndarray:
+    def diagonal(self, X: Rows) -> np.ndarray:
         """k(x, x) for each row; with a precomputed kernel, for each training row."""
         if callable(self.name):
-            parts = [np.diag(self.name(X[part], X[part])) for part in row_blocks(len(X), 1, 64)]
+            parts = [
+                self.name(X[part], X[part]).diagonal() for part in row_blocks(X.shape[0], 1, 64)
+            ]
             return np.concatenate(parts, dtype=np.float64)
         if self.name == "precomputed":
             return np.diag(X).astype(np.float64)
         if self.name in _NORMALIZED:
             return (self.inverse_norms(X) > 0).astype(np.float64)
         if self.name in ("linear", "poly"):
-            squares = np.einsum("ij,ij->i", X, X, dtype=np.float64)
+            squares = squared_norms(X)
             return squares if self.is_linear else (self.gamma * squares + self.coef0) ** self.degree
-        return np.full(len(X), 0.0 if self.name == "perceptron" else 1.0)
+        return np.full(X.shape[0], 0.0 if self.name == "perceptron" else 1.0)
 
 
 class Columns:
-    """Kernel functions centred on fixed rows, ready to be evaluated on any others."""
+    """Kernel functions centred on fixed `points`, ready to be evaluated on any other rows.
 
-    def __init__(self, kernel: Kernel, X: np.ndarray, rows: np.ndarray) -> None:
-        self.kernel = kernel
-        self.rows = rows
-        if kernel.name == "precomputed":
-            return
-        self.points = np.asarray(X[rows], dtype=np.float64)
+    `rows` are the points' places in the training input. A precomputed kernel has only those.
+    """
+
+    def __init__(self, kernel: Kernel, rows: np.ndarray, points: Any) -> None:
+        self.kernel, self.rows, self.points = kernel, rows, points
         if kernel.name in _EUCLIDEAN:
-            # One product gives -scale r^2. Centring keeps large offsets from cancelling in it.
-            self._origin = self.points.sum(axis=0) / max(len(rows), 1)
             scale = {"rbf": kernel.gamma, "matern": 4 * kernel.nu * kernel.gamma}
-            centred = self.points - self._origin
-            squares = np.einsum("ij,ij->i", centred, centred)
-            stacked = np.vstack([2 * centred.T, -squares, -np.ones(len(rows))])
-            self._right = np.ascontiguousarray(stacked * scale.get(str(kernel.name), 1.0))
+            self._distances = SquaredDistances(points, scale.get(str(kernel.name), 1.0))
         elif kernel.name in _NORMALIZED:
-            self._inverse_norms = kernel.inverse_norms(self.points)
+            self._inverse_norms = kernel.inverse_norms(points)
+
+    def plain(self) -> dict[str, Any]:
+        """All that `from_plain` needs, with no class of ours in it, as a fitted model keeps it."""
+        return {"kernel": dict(vars(self.kernel)), "rows": self.rows, "points": self.points}
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Columns:
+        return cls(Kernel(**plain["kernel"]), plain["rows"], plain["points"])
+
+    def feature_weights(self, coefficients: np.ndarray) -> np.ndarray:
+        """For a linear kernel, w such that the expansion is `features(x) @ w`."""
+        return self.kernel.features(self.points).T @ coefficients
+
+    @cached_property
+    def _transposed(self) -> Rows:
+        return self.points.T.tocsr() if sparse.issparse(self.points) else self.points.T
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __call__(self, X: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
+    def __call__(self, X: Rows, dtype: DTypeLike = np.float64) -> np.ndarray:
         """The len(X) x len(self) kernel matrix, computed in float64 and stored as `dtype`."""
-        matrix = np.empty((len(X), len(self)), dtype)
+        matrix = np.empty((X.shape[0], len(self)), dtype)
 
         def compute(block: slice) -> None:
             if matrix.dtype == np.float64:
@@ -119,12 +146,12 @@ class Columns:
         each_block(compute, *matrix.shape)
         return matrix
 
-    def apply(self, X: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    def apply(self, X: Rows, coefficients: np.ndarray) -> np.ndarray:
         """`self(X) @ coefficients`, in blocks, so that the matrix never exists."""
-        result = np.empty((len(X), *coefficients.shape[1:]))
+        result = np.empty((X.shape[0], *coefficients.shape[1:]))
         if self.kernel.is_linear:
-            weights = self.kernel.features(self.points).T @ coefficients
-            for block in row_blocks(*X.shape):
+            weights = self.feature_weights(coefficients)
+            for block in row_blocks(X.shape[0], entries_per_row(X)):
                 result[block] = self.kernel.features(X[block]) @ weights
             return result
 
@@ -132,24 +159,26 @@ class Columns:
             matrix = np.empty((block.stop - block.start, len(self)))
             result[block] = self.fill(X[block], matrix) @ coefficients
 
-        each_block(multiply, len(X), len(self))
+        each_block(multiply, X.shape[0], len(self))
         return result
 
-    def fill(self, X: np.ndarray, out: np.ndarray) -> np.ndarray:
+    def fill(self, X: Rows, out: np.ndarray) -> np.ndarray:
         """Write the kernel matrix of one block into `out`, computing in its precision."""
         kernel = self.kernel
         if out.size == 0:
             return out
+        if kernel.name == "precomputed":
+            out[:] = X[:, self.rows]
+            return out
+        X = stored_like(X, self.points)
         if kernel.name in _EUCLIDEAN:
             self._fill_euclidean(X, out)
-        elif kernel.name == "precomputed":
-            out[:] = X[:, self.rows]
         elif callable(kernel.name):
-            out[:] = kernel.name(np.asarray(X, dtype=np.float64), self.points)
+            out[:] = stored_like(kernel.name(X.astype(np.float64, copy=False), self.points), out)
         elif kernel.name == "laplacian":
-            _exp(-kernel.gamma * cdist(X, self.points, "cityblock"), out)
+            _exp(-kernel.gamma * _cityblock(X, self.points), out)
         else:
-            np.matmul(X, self.points.T, out=out)
+            multiply_into(X, self._transposed, out)
             if not kernel.is_linear:
                 base = kernel.gamma * out + kernel.coef0
                 out[:] = 1.0
@@ -160,9 +189,9 @@ class Columns:
                 out *= kernel.inverse_norms(X)[:, None]
         return out
 
-    def with_slope(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def with_slope(self, X: Rows) -> tuple[np.ndarray, np.ndarray]:
         """The matrix of an rbf or Matern kernel, and its derivative by r^2."""
-        kernel, matrix = self.kernel, np.empty((len(X), len(self)))
+        kernel, matrix = self.kernel, np.empty((X.shape[0], len(self)))
         distance = self._fill_euclidean(X, matrix)
         if kernel.name == "rbf":
             return matrix, -kernel.gamma * matrix
@@ -174,19 +203,19 @@ class Columns:
                 ratio = 1 / (3 + distance**2 * ratio)
         return matrix, -2 * kernel.nu * kernel.gamma * ratio * matrix
 
-    def _fill_euclidean(self, X: np.ndarray, out: np.ndarray) -> np.ndarray:
+    def _fill_euclidean(self, X: Rows, out: np.ndarray) -> np.ndarray:
         """Also returns the scaled distances, unless the kernel is rbf."""
-        left = np.ones((len(X), X.shape[1] + 2), out.dtype)
-        centred = np.subtract(X, self._origin, out=left[:, :-2])
-        left[:, -1] = np.einsum("ij,ij->i", centred, centred)
-        np.matmul(left, self._right.astype(out.dtype, copy=False), out=out)
+        self._distances.fill_negated(X, out)
         if self.kernel.name == "rbf":
             _exp(out, out)
             return out
         distance = np.sqrt(np.abs(out, out=out))
-        np.negative(distance, out=out)
-        if self.kernel.name == "matern":
-            _exp(out, out)
+        if self.kernel.name == "perceptron":
+            np.negative(distance, out=out)
+        else:
+            # Capped, or the polynomial would outgrow the exponential's floor.
+            np.minimum(distance, -_LEAST_EXPONENT, out=distance)
+            np.exp(np.negative(distance, out=out), out=out)
             if self.kernel.nu == 1.5:
                 out *= 1 + distance
             elif self.kernel.nu == 2.5:
@@ -194,19 +223,11 @@ class Columns:
         return distance
 
 
+def _cityblock(X: Rows, points: Rows) -> np.ndarray:
+    if sparse.issparse(X):
+        return manhattan_distances(X, points)
+    return cdist(X, points, "cityblock")
+
+
 def _exp(exponent: np.ndarray, out: np.ndarray) -> None:
     np.exp(exponent.clip(_LEAST_EXPONENT, 0.0, out=out), out=out)
-
-
-def scale_gamma(X: np.ndarray, weight: np.ndarray) -> float:
-    """One over the total variance of the features: 1 / d on standardised data."""
-    origin = np.asarray(X[weight.argmax()], dtype=np.float64)
-    first, second = np.zeros((2, X.shape[1]))
-    for block in row_blocks(*X.shape):
-        shifted = X[block] - origin
-        first += weight[block] @ shifted
-        second += weight[block] @ shifted**2
-    total = weight.sum(dtype=np.float64)
-    variance = float(np.sum(second / total - (first / total) ** 2))
-    # Rounded, so that the order of the rows cannot change the model.
-    return float(f"{1 / variance:.12g}") if variance > 0 else 1.0

@@ -10,6 +10,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from ordbench_plugins.numerics.typical import unit_weights
+
 _PRIOR = 0.25  # pulls each log-parameter towards zero, so that no class becomes impossible
 
 
@@ -36,7 +38,7 @@ def probabilities(position: np.ndarray, rises: np.ndarray) -> np.ndarray:
 def fit_link(position: np.ndarray, ranks: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """Maximise the likelihood of held-out rows."""
     n_classes = position.shape[1]
-    weight = weight / weight.mean() if len(weight) else weight
+    weight = unit_weights(weight)
 
     def loss(logs: np.ndarray) -> tuple[float, np.ndarray]:
         rises = np.exp(logs)

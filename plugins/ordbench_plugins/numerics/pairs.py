@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ordbench_plugins.numerics.rows import Rows, row_hashes
+
 MOST_PAIRS = 20_000_000
 
 
@@ -29,26 +31,26 @@ class Pairs:
         return np.repeat(np.arange(self.n_thresholds), np.diff(self.starts))
 
 
-def distinct_rows(X: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def distinct_rows(X: Rows, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One index for each distinct row with weight, and each row's place among them (or -1).
 
-    They come in an order that depends on their values alone.
+    They come in a shuffled order that depends on their values alone.
     """
     kept = np.flatnonzero(weight > 0)
-    values = np.ascontiguousarray(X[kept] + 0.0)  # adding zero makes -0.0 equal to 0.0
-    as_bytes = values.view(np.dtype((np.void, values.itemsize * values.shape[1]))).ravel()
-    _, first, inverse = np.unique(as_bytes, return_index=True, return_inverse=True)
-    place = np.full(len(X), -1)
+    _, first, inverse = np.unique(row_hashes(X)[kept], return_index=True, return_inverse=True)
+    place = np.full(len(weight), -1)
     place[kept] = inverse
     return kept[first], place
 
 
-def merge_duplicates(
-    X: np.ndarray, ranks: np.ndarray, weight: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """One index for each distinct (row, rank) with weight, and its total weight."""
+def merge_duplicates(X: Rows, y: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """One index for each distinct (row, target) with weight, and its total weight.
+
+    The targets are ranks or real numbers. The order depends on the values alone.
+    """
     kept, (_, place) = np.flatnonzero(weight > 0), distinct_rows(X, weight)
-    labelled = place[kept] * (int(ranks.max()) + 1) + ranks[kept]
+    targets, target = np.unique(y[kept], return_inverse=True)
+    labelled = place[kept] * len(targets) + target
     _, first, inverse = np.unique(labelled, return_index=True, return_inverse=True)
     return kept[first], np.bincount(inverse, weight[kept])
 

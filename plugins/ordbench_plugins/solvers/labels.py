@@ -7,6 +7,11 @@ import numpy as np
 import pandas as pd
 
 _MOST_FRACTIONAL_CLASSES = 32
+_ENCODED_ADVICE = (
+    " cross_val_predict numbers the labels alphabetically when it is asked for probabilities or "
+    "scores. Give it ranks, y=pandas.Categorical(y, classes).codes, and leave out classes=; "
+    "its columns are then in the order of the scale."
+)
 
 
 def declared_classes(y: Any, classes: Sequence[Any] | None) -> Sequence[Any] | None:
@@ -32,7 +37,9 @@ def encode_labels(
     if len(rank_of) < len(scale):
         raise ValueError(f"classes={scale.tolist()} names a class twice.")
     if unknown := [label for label in present.tolist() if label not in rank_of]:
-        raise ValueError(f"y has labels {unknown[:5]} that are not in classes={scale.tolist()}.")
+        message = f"y has labels {unknown[:5]} that are not in classes={scale.tolist()}."
+        encoded = present.dtype.kind == "i" and present[0] >= 0 and present[-1] < len(scale)
+        raise ValueError(message + _ENCODED_ADVICE * bool(encoded))
     ranks = np.array([rank_of.get(label, 0) for label in labels.tolist()], dtype=np.int32)
     return scale, ranks[label_of_row]
 

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import StrOptions
 
 from ordbench_plugins.numerics.kernels import Kernel
 from ordbench_plugins.numerics.ocvm.basis import solve_linear, solve_on_basis
@@ -14,7 +13,7 @@ from ordbench_plugins.numerics.ocvm.exact import ExactSolver
 from ordbench_plugins.numerics.ocvm.loss import ROUNDING_ADVICE, Loss, Solution
 from ordbench_plugins.numerics.pairs import distinct_rows, make_pairs, merge_duplicates
 from ordbench_plugins.numerics.progress import Trace
-from ordbench_plugins.solvers.base import COUNT, POSITIVE
+from ordbench_plugins.solvers.base import COUNT, POSITIVE, one_of
 from ordbench_plugins.solvers.threshold_model import (
     THRESHOLD_CONSTRAINTS,
     Memory,
@@ -54,7 +53,7 @@ class OCVM(ThresholdModel):
     _parameter_constraints: ClassVar = {
         **THRESHOLD_CONSTRAINTS,
         "s": [COUNT, None],
-        "algorithm": [StrOptions({"auto", "exact", "basis", "coreset"})],
+        "algorithm": [one_of("auto", "exact", "basis", "coreset")],
         "max_basis": [COUNT],
         "eps": [POSITIVE],
         "n_candidates": [COUNT, None],

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import StrOptions
 
 from ordbench_plugins.numerics.pairs import distinct_rows, make_pairs
 from ordbench_plugins.numerics.progress import Trace
 from ordbench_plugins.numerics.smo.solver import Solution, Solver, Stop, compile_loops
+from ordbench_plugins.solvers.base import one_of
 from ordbench_plugins.solvers.threshold_model import (
     THRESHOLD_CONSTRAINTS,
     Memory,
@@ -17,7 +17,7 @@ from ordbench_plugins.solvers.threshold_model import (
 
 SMO_CONSTRAINTS: dict[str, list[Any]] = {
     **THRESHOLD_CONSTRAINTS,
-    "constraints": [StrOptions({"explicit", "implicit"})],
+    "constraints": [one_of("explicit", "implicit")],
 }
 _ENDINGS = {
     Stop.CONVERGED: "solved to a relative gap of {gap:.1e}",

@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from ordbench_plugins.numerics.kernels import Kernel
 from ordbench_plugins.solvers.base import NOT_NEGATIVE
 from ordbench_plugins.solvers.smo_model import SMO_CONSTRAINTS, SmoModel
 from ordbench_plugins.solvers.threshold_model import Memory, RankedRows
@@ -27,7 +28,7 @@ class SphereSVOR(SmoModel):
         C: float = 1.0,
         margin: float = 1.0,
         kernel: Any = "rbf",
-        gamma: float | str = "scale",
+        gamma: float | str = "robust",
         tol: float = 1e-3,
         *,
         degree: int = 3,
@@ -69,6 +70,6 @@ class SphereSVOR(SmoModel):
         self._keep_thresholds(data, solution.thresholds + self._centre_norm, fitted)
 
     def _project(self, X: np.ndarray) -> np.ndarray:
-        kernel = self._columns.kernel
+        kernel = Kernel(**self._expansion["kernel"])
         own = self._own_value if kernel.name == "precomputed" else kernel.diagonal(X)
         return own + super()._project(X) + self._centre_norm

@@ -35,7 +35,7 @@ class SVOR(SmoModel):
         constraints: str = "implicit",
         C: float = 1.0,
         kernel: Any = "rbf",
-        gamma: float | str = "scale",
+        gamma: float | str = "robust",
         tol: float = 1e-3,
         *,
         degree: int = 3,

@@ -4,13 +4,13 @@ import warnings
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from ordbench_plugins.numerics import link
 from ordbench_plugins.numerics.blocks import serial_blas
@@ -22,7 +22,8 @@ from ordbench_plugins.solvers.base import (
     POSITIVE,
     KernelEstimator,
 )
-from ordbench_plugins.solvers.labels import declared_classes, encode_labels, weigh_classes
+from ordbench_plugins.solvers.classifier import Classifier
+from ordbench_plugins.solvers.docstrings import documented
 
 THRESHOLD_CONSTRAINTS: dict[str, list[Any]] = {
     **KERNEL_CONSTRAINTS,
@@ -69,46 +70,112 @@ class RankedRows:
                 yield replace(self, weight=weight), held_out
 
 
-class ThresholdModel(ClassifierMixin, KernelEstimator):
+class ThresholdModel(Classifier, KernelEstimator):
     """Subclasses implement `_solve`."""
 
-    classes: Any
-    class_weight: Any
     probability: bool
-    _parameter_constraints: ClassVar[dict[str, list[Any]]]
     thresholds_: np.ndarray
     converged_: bool
     summary_: str
 
+    @documented()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to labels that are numbers, an ordered Categorical, or listed in `classes`."""
-        return self._fit(X, y, sample_weight, {})
+        """Fit the projection and its thresholds.
 
+        Parameters
+        ----------
+        {X, y, sample_weight}
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
+        return self._fit(X, y, sample_weight, None)
+
+    @documented()
     def fit_path(self, X: Any, y: Any, sample_weight: Any = None) -> Callable[..., Self]:
-        """Return `fit(**params)`, whose fits share kernels and start from earlier solutions."""
+        """Prepare a search, whose fits share kernels and start from earlier solutions.
+
+        Parameters
+        ----------
+        {X, y, sample_weight}
+
+        Returns
+        -------
+        callable
+            ``fit(**params)`` gives a fitted copy with those parameters. A search tries poor ones
+            on purpose, so it does not warn of a constant model.
+        """
         memory: Memory = {}
         return lambda **params: clone(self).set_params(**params)._fit(X, y, sample_weight, memory)
 
+    @documented()
     def predict_projection(self, X: Any) -> np.ndarray:
-        """The value that `thresholds_` cut into classes."""
+        """Give the value that `thresholds_` cut into classes.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Higher for rows that are higher on the scale.
+        """
         return self._project(self._prediction_input(X))
 
+    @documented()
     def predict(self, X: Any) -> np.ndarray:
-        """The class whose rank is the number of thresholds below the projection."""
-        projection = self.predict_projection(X)
-        return self.classes_[np.searchsorted(np.sort(self.thresholds_), projection)]
+        """Give the class whose rank is the number of thresholds below the projection.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The labels.
+        """
+        ranks = self._ranks(self.predict_projection(X))
+        return self.ordered_classes_[ranks]
+
+    @documented()
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Give how far each row's projection lies inside each class's interval.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes) or (n_samples,)
+            In the order of `classes_`, and positive only for the predicted class. With two
+            classes, the column of ``classes_[1]`` alone.
+        """
+        projection = self.predict_projection(X)[:, None]
+        edges = np.concatenate([[-np.inf], np.sort(self.thresholds_), [np.inf]])
+        return self._decision(np.minimum(projection - edges[:-1], edges[1:] - projection))
 
     @available_if(lambda self: self.probability)
+    @documented()
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Probabilities in the order of `classes_`. Their median class is what `predict` gives."""
+        """Give each class's probability. Their median on the scale is what `predict` gives.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`.
+        """
         check_is_fitted(self, "link_", msg="Fit %(name)s with probability=True first.")
         position = link.positions(self.predict_projection(X), self.thresholds_)
-        return link.probabilities(position, self.link_)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy. scikit-learn's own refuses labels such as 0.5."""
-        check_consistent_length(X, y, sample_weight)
-        return float(np.average(self.predict(X) == column_or_1d(y), weights=sample_weight))
+        return self._by_class(link.probabilities(position, self.link_))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "thresholds_")
@@ -117,14 +184,12 @@ class ThresholdModel(ClassifierMixin, KernelEstimator):
         """Set `thresholds_`, `converged_`, `summary_` and whatever `_project` reads."""
         raise NotImplementedError
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, memory: Memory) -> Self:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, shared: Memory | None) -> Self:
         for stale in ("thresholds_", "link_", "trace_"):
             self.__dict__.pop(stale, None)
-        classes = declared_classes(y, self.classes)
-        X, y, weight = self._training_input(X, y, sample_weight)
-        self.classes_, ranks = encode_labels(y, weight, classes)
-        weight = weigh_classes(weight, ranks, self.classes_, self.class_weight)
+        X, ranks, weight = self._ranked_input(X, y, sample_weight)
         data = RankedRows(X, ranks, weight, len(self.classes_))
+        memory = {} if shared is None else shared
         with serial_blas():
             self._solve(data, memory)
         if not self.converged_:
@@ -146,11 +211,15 @@ class ThresholdModel(ClassifierMixin, KernelEstimator):
         return np.concatenate(positions), np.concatenate(rows)
 
     def _keep_expansion(self, columns: Columns, coefficients: np.ndarray) -> None:
-        self._columns, self.dual_coef_ = columns, coefficients
+        self._expansion, self.dual_coef_ = columns.plain(), coefficients
+        self.gamma_ = columns.kernel.gamma
         self.support_, self.model_size_ = columns.rows, len(columns)
 
     def _project(self, X: np.ndarray) -> np.ndarray:
-        return self._columns.apply(X, self.dual_coef_)
+        return Columns.from_plain(self._expansion).apply(X, self.dual_coef_)
+
+    def _ranks(self, projection: np.ndarray) -> np.ndarray:
+        return np.searchsorted(np.sort(self.thresholds_), projection)
 
     def _settings_but(self, *ignored: str) -> str:
         """A key that is equal for fits that differ only in the named parameters."""

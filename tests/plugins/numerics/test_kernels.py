@@ -5,7 +5,8 @@ from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics import pairwise
 from threadpoolctl import threadpool_limits
 
-from ordbench_plugins.numerics.kernels import Kernel, scale_gamma
+from ordbench_plugins.numerics.kernels import Kernel
+from ordbench_plugins.numerics.typical import scale_gamma
 
 A, B = np.random.default_rng(0).normal(size=(2, 70, 4))
 GAMMA = 0.3

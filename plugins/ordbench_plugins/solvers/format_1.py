@@ -1,0 +1,42 @@
+"""Brings the pickled state of estimators from release 0.1 up to date.
+
+Those pickles name the classes `Kernel` and `Columns` of `numerics.kernels`, so these must stay
+importable from there. They arrive with their old attributes, and without `__init__` being run.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+State = dict[str, Any]
+
+
+def plain_columns(columns: Any) -> State:
+    """What `Columns.plain` gives, from an old `Columns`."""
+    old = vars(columns)
+    return {"kernel": dict(vars(old["kernel"])), "rows": old["rows"], "points": old.get("points")}
+
+
+def _classifier(state: State) -> None:
+    # `classes_` stays in the scale's order, and with it the columns of `predict_proba`.
+    if "classes_" in state:
+        state["ordered_classes_"] = state["classes_"]
+
+
+def _threshold_model(state: State) -> None:
+    if "_columns" in state:
+        state["_expansion"] = plain_columns(state.pop("_columns"))
+        state["gamma_"] = state["_expansion"]["kernel"]["gamma"]
+
+
+# By the name of the estimator's class or of one of its bases. Unfitted states come here too.
+_UPGRADES: dict[str, Callable[[State], None]] = {
+    "ClassifierMixin": _classifier,
+    "ThresholdModel": _threshold_model,
+}
+
+
+def upgrade(estimator: type, state: State) -> None:
+    """Change `state` in place, for the most general class first."""
+    for base in reversed(estimator.__mro__):
+        if base.__name__ in _UPGRADES:
+            _UPGRADES[base.__name__](state)
