@@ -28,10 +28,16 @@ def _threshold_model(state: State) -> None:
         state["gamma_"] = state["_expansion"]["kernel"]["gamma"]
 
 
+def _sparse_kernel_model(state: State) -> None:
+    if "_expansion" in state:
+        state["_expansion"] = [(plain_columns(old), beta) for old, beta in state["_expansion"]]
+
+
 # By the name of the estimator's class or of one of its bases. Unfitted states come here too.
 _UPGRADES: dict[str, Callable[[State], None]] = {
     "ClassifierMixin": _classifier,
     "ThresholdModel": _threshold_model,
+    "SparseKernelModel": _sparse_kernel_model,
 }
 
 

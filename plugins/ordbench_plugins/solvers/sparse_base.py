@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 
 from ordbench import InputError
-from ordbench_plugins.numerics.kernels import Kernel
+from ordbench_plugins.numerics.kernels import Columns, Kernel
 from ordbench_plugins.numerics.lp.dictionary import Group
 from ordbench_plugins.numerics.lp.loss import Loss
 from ordbench_plugins.numerics.lp.solve import Settings
@@ -99,7 +99,7 @@ class SparseKernelModel(KernelEstimator):
                 places = np.searchsorted(support, model.groups[stage].centres)
                 coefficients[places, output] = model.coefficients[stage]
             self.stage_support_.append(support)
-            self._expansion.append((group.kernel.columns(X, support), coefficients))
+            self._expansion.append((group.kernel.columns(X, support).plain(), coefficients))
         self._theta = np.column_stack([model.theta for model in models])
         self._intercept = np.array([model.intercept for model in models])
         self.support_ = np.concatenate(self.stage_support_)
@@ -125,7 +125,7 @@ class SparseKernelModel(KernelEstimator):
         X = self._prediction_input(X)
         outputs = self._intercept + self._admissible_values(X) @ self._theta
         for columns, coefficients in self._expansion:
-            outputs += columns.apply(X, coefficients)
+            outputs += Columns.from_plain(columns).apply(X, coefficients)
         return outputs
 
 
