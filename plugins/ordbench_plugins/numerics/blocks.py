@@ -1,5 +1,6 @@
 """Row blocks small enough to stay in the processor's cache, spread over threads."""
 
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
@@ -7,6 +8,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
 
+from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
@@ -18,15 +20,33 @@ _withheld = ContextVar("withheld", default=0)
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _pools(user_api: str) -> ThreadpoolController:
+    return ThreadpoolController().select(user_api=user_api)
 
 
 def thread_count() -> int:
-    """As many threads as BLAS may use outside `serial_blas`, so that one limit governs both."""
-    if withheld := _withheld.get():
-        return withheld
-    return min((library.num_threads for library in _blas().lib_controllers), default=1)
+    """As many threads as BLAS may use outside `serial_blas`, so that one limit governs both.
+
+    threadpoolctl cannot see macOS's BLAS. Its limits then show in OpenMP's pool, and without that
+    the environment decides.
+    """
+    return (
+        _withheld.get()
+        or _pool_threads("blas")
+        or _variable("VECLIB_MAXIMUM_THREADS")
+        or _pool_threads("openmp")
+        or _variable("OMP_NUM_THREADS")
+        or cpu_count()
+    )
+
+
+def _pool_threads(user_api: str) -> int:
+    return min((library.num_threads for library in _pools(user_api).lib_controllers), default=0)
+
+
+def _variable(name: str) -> int:
+    value = os.environ.get(name, "")
+    return int(value) if value.isdigit() else 0
 
 
 @contextmanager
@@ -38,7 +58,7 @@ def serial_blas() -> Iterator[None]:
     """
     token = _withheld.set(threads := thread_count())
     try:
-        with _blas().limit(limits=1) if threads > 1 else nullcontext():
+        with _pools("blas").limit(limits=1) if threads > 1 else nullcontext():
             yield
     finally:
         _withheld.reset(token)

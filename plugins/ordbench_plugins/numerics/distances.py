@@ -14,7 +14,6 @@ from ordbench_plugins.numerics.rows import (
 
 _ORIGIN_ROWS = 32
 _FAR = 1e4  # times the usual squared distance from the origin
-_LARGEST_SQUARE = 1e30  # leaves room in float32
 
 
 class SquaredDistances:
@@ -24,36 +23,38 @@ class SquaredDistances:
     wild ones are computed directly.
     """
 
+    @np.errstate(over="ignore")
     def __init__(self, points: Rows, scale: float) -> None:
-        self._points, self._scale = points, scale
+        self._points, self._unit = points, scale**0.5
         step = points.shape[0] // _ORIGIN_ROWS + 1
         self._origin = median_row(points[::step])
-        centred = shifted(points, self._origin)
-        squares = squared_norms(centred)
+        centred = self._unit * shifted(points, self._origin)
+        self._squares = squares = squared_norms(centred)
         usual = np.sort(squares[::step])[len(squares[::step]) // 2] if len(squares) else 0.0
-        self._far = np.flatnonzero(squares > _FAR * max(usual, 0.01 / scale))
-        self._squares = scale * squares
+        self._far = np.flatnonzero(squares > _FAR * max(usual, 0.01))
         if isinstance(centred, np.ndarray):
             self._right = np.empty((points.shape[1] + 2, len(squares)))
-            np.multiply(centred.T, 2 * scale, out=self._right[:-2])
-            self._right[-2], self._right[-1] = -self._squares, -scale
+            np.multiply(centred.T, 2, out=self._right[:-2])
+            self._right[-2], self._right[-1] = -squares, -1.0
             self._right[:, self._far] = 0.0
         else:
-            self._right = sparse.csr_array(2 * scale * centred.T)
+            self._right = sparse.csr_array(2 * centred.T)
 
     def fill_negated(self, X: Rows, out: np.ndarray) -> None:
         """Write -scale |x - p|^2 into `out`, computing in its precision."""
-        if isinstance(X, np.ndarray):
-            left = np.ones((len(X), X.shape[1] + 2), out.dtype)
-            centred = np.subtract(X, self._origin, out=left[:, :-2])
-            left[:, -1] = np.einsum("ij,ij->i", centred, centred)
-            multiply_into(left, self._right.astype(out.dtype, copy=False), out)
-        else:
-            centred = shifted(X, self._origin)
-            multiply_into(centred, self._right, out)
-            out -= self._squares
-            out -= self._scale * squared_norms(centred)[:, None]
-        for far in self._far:
-            point = stored_like(self._points[[far]], self._origin)[0]
-            squares = self._scale * squared_norms(shifted(X, point))
-            out[:, far] = -np.minimum(squares, _LARGEST_SQUARE)
+        largest = np.finfo(out.dtype).max ** 0.5
+        with np.errstate(over="ignore", invalid="ignore"):
+            centred = shifted(X, self._origin) * self._unit
+            squares = squared_norms(centred)
+            if isinstance(X, np.ndarray):
+                left = np.empty((len(X), X.shape[1] + 2), out.dtype)
+                left[:, :-2], left[:, -2], left[:, -1] = centred, 1.0, squares
+                multiply_into(left, self._right.astype(out.dtype, copy=False), out)
+            else:
+                multiply_into(centred, self._right, out)
+                out -= self._squares
+                out -= squares[:, None]
+            out[squares > largest] = -largest
+            for far in self._far:
+                point = stored_like(self._points[[far]], self._origin)[0]
+                out[:, far] = -squared_norms(shifted(X, point) * self._unit).clip(max=largest)

@@ -23,8 +23,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
-from scipy.spatial.distance import cdist
-from sklearn.metrics.pairwise import manhattan_distances
 
 from ordbench_plugins.numerics.blocks import each_block, row_blocks
 from ordbench_plugins.numerics.distances import SquaredDistances
@@ -111,6 +109,11 @@ class Columns:
         if kernel.name in _EUCLIDEAN:
             scale = {"rbf": kernel.gamma, "matern": 4 * kernel.nu * kernel.gamma}
             self._distances = SquaredDistances(points, scale.get(str(kernel.name), 1.0))
+        elif kernel.name == "laplacian":
+            # Imported here, because no other kernel needs numba.
+            from ordbench_plugins.numerics.cityblock import CityblockDistances
+
+            self._cityblock = CityblockDistances(points, kernel.gamma)
         elif kernel.name in _NORMALIZED:
             self._inverse_norms = kernel.inverse_norms(points)
 
@@ -176,7 +179,8 @@ class Columns:
         elif callable(kernel.name):
             out[:] = stored_like(kernel.name(X.astype(np.float64, copy=False), self.points), out)
         elif kernel.name == "laplacian":
-            _exp(-kernel.gamma * _cityblock(X, self.points), out)
+            self._cityblock.fill_negated(X, out)
+            _exp(out, out)
         else:
             multiply_into(X, self._transposed, out)
             if not kernel.is_linear:
@@ -221,12 +225,6 @@ class Columns:
             elif self.kernel.nu == 2.5:
                 out *= 1 + distance * (1 + distance / 3)
         return distance
-
-
-def _cityblock(X: Rows, points: Rows) -> np.ndarray:
-    if sparse.issparse(X):
-        return manhattan_distances(X, points)
-    return cdist(X, points, "cityblock")
 
 
 def _exp(exponent: np.ndarray, out: np.ndarray) -> None:

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import ordbench_plugins
 
 MODULE = """
@@ -35,10 +37,14 @@ def test_a_second_process_compiles_nothing():
     assert python(EVERY_SOLVER, cwd=folder) == "0"
 
 
-def test_a_folder_that_cannot_be_written_caches_in_the_users_own(tmp_path):
+@pytest.mark.parametrize(("home_is_writable", "hits"), [(True, ["0", "1"]), (False, ["0"])])
+def test_a_folder_that_cannot_be_written_caches_in_the_users_own_or_nowhere(
+    tmp_path, home_is_writable, hits
+):
     (tmp_path / "loops.py").write_text(MODULE)
     (tmp_path / "__pycache__").touch()  # unlike permissions, this stops root too
-    environment = os.environ | {"HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    home = tmp_path if home_is_writable else tmp_path / "__pycache__"
+    environment = os.environ | {"HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
     environment.pop("NUMBA_CACHE_DIR", None)
-    code = "from loops import double; double(1); print(len(double.stats.cache_hits))"
-    assert [python(code, cwd=tmp_path, env=environment) for _ in range(2)] == ["0", "1"]
+    code = "from loops import double; assert double(1) == 2; print(len(double.stats.cache_hits))"
+    assert [python(code, cwd=tmp_path, env=environment) for _ in hits] == hits

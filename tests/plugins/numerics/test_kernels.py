@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics import pairwise
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
+from ordbench_plugins.numerics import blocks
 from ordbench_plugins.numerics.kernels import Kernel
-from ordbench_plugins.numerics.typical import scale_gamma
 
 A, B = np.random.default_rng(0).normal(size=(2, 70, 4))
 GAMMA = 0.3
@@ -53,7 +54,42 @@ def test_blocks_and_threads_cover_every_row(threads):
     assert sums == pytest.approx(pairwise.rbf_kernel(many, gamma=1).sum(axis=1))
 
 
-def test_scale_is_one_over_the_total_variance_whatever_the_offset():
-    assert scale_gamma(A + 1e9 * np.eye(4)[0], np.ones(70)) == pytest.approx(
-        1 / A.var(axis=0).sum()
+@pytest.mark.parametrize("kernel", REFERENCES, ids=lambda kernel: f"{kernel.name}"[:17])
+@pytest.mark.parametrize("forms", ["ss", "sd", "ds"])
+def test_sparse_rows_give_the_same_kernels(kernel, forms):
+    thin = [np.column_stack([M * (M > 0.5), M[:, 0] + 50]) for M in (A, B)]
+    thin[0][0] = 0
+    rows, points = (
+        sparse.csr_array(M) if f == "s" else M for M, f in zip(thin, forms, strict=True)
     )
+    expected, columns = kernel.columns(thin[1])(thin[0]), kernel.columns(points)
+    assert sparse.issparse(columns.points) == sparse.issparse(points)
+    assert columns(rows) == pytest.approx(expected)
+    assert columns.apply(rows, B[:, 0]) == pytest.approx(expected @ B[:, 0])
+    assert kernel.diagonal(rows) == pytest.approx(kernel.diagonal(thin[0]))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("cell", [1e4, 1e9, 3e38, -1e300])
+@pytest.mark.parametrize("kernel", [Kernel("rbf"), Kernel("matern", nu=2.5), Kernel("laplacian")])
+def test_a_wild_cell_changes_no_other_value(kernel, cell, store, dtype):
+    wild, expected = A.copy(), kernel.columns(A)(A)
+    wild[0, 1] = cell
+    expected[0] = expected[:, 0] = np.arange(len(A)) == 0
+    with np.errstate(over="ignore"):
+        values = kernel.columns(store(wild)).fill(store(wild), np.empty((70, 70), dtype))
+    np.testing.assert_allclose(values, expected, atol=2e-5)
+
+
+def test_threads_are_as_asked_where_no_blas_is_visible(monkeypatch):
+    pools, nothing = blocks._pools, ThreadpoolController().select(user_api="none")
+    monkeypatch.delenv("VECLIB_MAXIMUM_THREADS", raising=False)
+    monkeypatch.setattr(blocks, "_pools", lambda api: nothing if api == "blas" else pools(api))
+    with threadpool_limits(2), blocks.serial_blas():
+        assert blocks.thread_count() == 2
+    monkeypatch.setattr(blocks, "_pools", lambda api: nothing)
+    for threads, variable in enumerate(["OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], 3):
+        monkeypatch.setenv(variable, str(threads))
+        assert blocks.thread_count() == threads
