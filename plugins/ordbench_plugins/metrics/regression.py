@@ -3,22 +3,22 @@
 import numpy as np
 
 from ordbench import Predictions
+from ordbench_plugins.metrics.weights import mean, variance
 
 
-def absolute_errors(predictions: Predictions) -> np.ndarray:
+def errors(predictions: Predictions) -> np.ndarray:
     # In floats, because unsigned ranks would wrap around.
-    return np.abs(np.subtract(predictions.y_true, predictions.y_pred, dtype=float))
+    return np.subtract(predictions.y_true, predictions.y_pred, dtype=float)
 
 
 def mae(predictions: Predictions) -> float:
-    return float(absolute_errors(predictions).mean())
+    return mean(predictions, np.abs(errors(predictions)))
 
 
 def rmse(predictions: Predictions) -> float:
-    return float(np.sqrt(np.mean(absolute_errors(predictions) ** 2)))
+    return mean(predictions, errors(predictions) ** 2) ** 0.5
 
 
 def r2(predictions: Predictions) -> float:
-    if np.ptp(predictions.y_true) == 0:
-        return np.nan
-    return float(1 - rmse(predictions) ** 2 / np.var(predictions.y_true, dtype=float))
+    spread = variance(predictions, predictions.y_true)
+    return 1 - rmse(predictions) ** 2 / spread if spread > 0 else np.nan

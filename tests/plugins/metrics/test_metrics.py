@@ -10,6 +10,7 @@ from ordbench_plugins.metrics import ordbench_metrics
 
 METRICS = {spec.name: spec for spec in ordbench_metrics()}
 Q = 5
+COSTS = np.tril(np.full((Q, Q), 10), -1) + np.triu(np.ones((Q, Q)), 1)
 
 
 def score(name, truth, predicted=None, **extra):
@@ -92,7 +93,7 @@ def test_direction_prefers_the_better_prediction():
 
     def told(labels):
         sure = np.eye(Q)[labels] * 0.5 + 0.1
-        return Predictions(truth, labels, Q, labels * 1.0, sure, np.arange(20) // 10)
+        return Predictions(truth, labels, Q, labels * 1.0, sure, np.arange(20) // 10, costs=COSTS)
 
     for spec in METRICS.values():
         right, wrong = spec.score(told(truth)), spec.score(told(Q - 1 - truth))
@@ -132,3 +133,34 @@ def test_probability_scores():
 def test_a_sure_and_wrong_forecast():
     assert score("rps", [0], probabilities=np.eye(Q)[[3]]) == 3
     assert score("log_loss", [0], probabilities=np.eye(Q)[[3]]) == pytest.approx(34.54, abs=0.01)
+
+
+def test_cost_is_indexed_by_the_truth_first():
+    assert score("cost", [4, 0, 2, 1], [0, 4, 2, 0], costs=COSTS) == (10 + 1 + 0 + 10) / 4
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", METRICS)
+def test_whole_weights_equal_repeated_rows(name):
+    rng = np.random.default_rng(3)
+    truth = rng.integers(Q, size=60)
+    rows = {
+        "truth": truth,
+        "predicted": np.clip(truth + rng.integers(-2, 3, 60), 0, Q - 1),
+        "scores": (truth + 2 * rng.normal(size=60)).round(),
+        "probabilities": rng.dirichlet(np.ones(Q), 60),
+        "groups": rng.integers(5, size=60),
+    }
+    counts = rng.integers(4, size=60) * (truth != 2) * (rows["groups"] != 1)
+    repeated = {key: values.repeat(counts, axis=0) for key, values in rows.items()}
+    plain, weighted = (score(name, **rows, costs=COSTS, **w) for w in ({}, {"weights": counts}))
+    assert METRICS[name].weighted
+    assert weighted == pytest.approx(score(name, **repeated, costs=COSTS))
+    assert weighted != pytest.approx(plain)
+    assert score(name, **rows, costs=COSTS, weights=np.full(60, 1e-3)) == pytest.approx(plain)
+    assert np.isnan(score(name, **rows, costs=COSTS, weights=np.zeros(60)))
+
+
+@pytest.mark.parametrize("name", ["spearman", "kendall", "qwk", "r2"])
+def test_rows_without_weight_do_not_make_a_constant_vary(name):
+    assert np.isnan(score(name, [3, 3, 3, 0], [3, 3, 3, 1], weights=[0.1, 0.7, 0.3, 0]))
