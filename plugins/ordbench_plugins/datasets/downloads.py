@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 
 from ordbench import InputError
 from ordbench_plugins.datasets.catalogue import Archive, OpenML, WebTable
-from ordbench_plugins.datasets.readers.parquet import read_frame
+from ordbench_plugins.datasets.readers.memory import read_frame
 from ordbench_plugins.datasets.tables.table import Table
 
 TIMEOUT_SECONDS = 30

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ordbench import Dataset, DatasetSpec, InputError, Task
@@ -19,13 +18,11 @@ from ordbench_plugins.datasets.options import (
 )
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ordbench_plugins.datasets.tables.roles import Roles
 
 
 def load_file(
-    path: str | Path | pd.DataFrame | None = None,
+    path: Any = None,
     target: str | int | None = None,
     order: Any = None,
     task: str | None = None,
@@ -41,9 +38,12 @@ def load_file(
     decimal: str | None = None,
     sheet: str | int | None = None,
     encoding: str = "utf-8",
+    *,
+    y: Any = None,
 ) -> Dataset:
     """Reads a file, a folder of ORCA partitions or a data frame. The keys are in docs/data.md."""
     from ordbench_plugins.datasets.readers.files import Dialect, read_table
+    from ordbench_plugins.datasets.readers.memory import with_column
     from ordbench_plugins.datasets.tables.roles import to_dataset
 
     if path is None or (isinstance(path, str) and not path):
@@ -56,6 +56,14 @@ def load_file(
     mark = look_up("decimal", decimal, DECIMAL_MARKS)
     dialect = Dialect(header, look_up("separator", separator, SEPARATORS), sheet, str(encoding))
     table = read_table(path, dialect)
+    if y is not None:
+        table, name = with_column(table, "y", y)
+        table = replace(table, target=name)
+    elif table.in_memory and (table.headerless or table.matrix is not None):
+        raise InputError("Give the targets too: run_study(solvers, X, y).")
+    if not isinstance(group, str | int | None):
+        table, name = with_column(table, "group", group)
+        roles = replace(roles, group=name)
     return binned(to_dataset(replace(table, decimal=mark or table.decimal), roles), bins, binning)
 
 

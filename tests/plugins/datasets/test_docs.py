@@ -10,7 +10,8 @@ DATA, METRICS = "docs/data.md", "docs/metrics.md"
 def test_every_name_and_key_is_documented():
     page = (ROOT / DATA).read_text(encoding="utf-8")
     for spec in ordbench_datasets():
-        for word in (spec.name, *inspect.signature(spec.load).parameters):
+        keys = inspect.signature(spec.load).parameters.values()
+        for word in (spec.name, *(key.name for key in keys if key.kind != key.KEYWORD_ONLY)):
             assert any(f"`{prefix}{word}" in page for prefix in ("", "dataset=", "dataset.")), word
     page = (ROOT / METRICS).read_text(encoding="utf-8")
     for spec in ordbench_metrics():

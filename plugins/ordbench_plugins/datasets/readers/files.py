@@ -7,17 +7,19 @@ import zlib
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import partial
+from os import PathLike
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
-import pandas as pd
 from pandas.io.common import get_handle, infer_compression
 
 from ordbench import InputError
 from ordbench_plugins.datasets.readers.arff import is_arff, read_arff
 from ordbench_plugins.datasets.readers.delimited import read_delimited
 from ordbench_plugins.datasets.readers.domain import with_domain
-from ordbench_plugins.datasets.readers.parquet import read_frame, read_parquet
+from ordbench_plugins.datasets.readers.memory import read_memory
+from ordbench_plugins.datasets.readers.parquet import read_parquet
 from ordbench_plugins.datasets.readers.partitions import read_partitions
 from ordbench_plugins.datasets.readers.spreadsheet import read_spreadsheet
 from ordbench_plugins.datasets.readers.svmlight import is_svmlight, read_svmlight
@@ -43,9 +45,9 @@ class Dialect:
     encoding: str = "utf-8"
 
 
-def read_table(location: str | Path | pd.DataFrame, dialect: Dialect) -> Table:
-    if isinstance(location, pd.DataFrame):
-        return read_frame("the data frame", location)
+def read_table(location: Any, dialect: Dialect) -> Table:
+    if not isinstance(location, str | int | PathLike):
+        return read_memory(location)
     if "://" in str(location):
         raise InputError(f"dataset.path must be a local file; download {location} first")
     path = Path(str(location))

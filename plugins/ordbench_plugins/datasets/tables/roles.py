@@ -61,7 +61,9 @@ def to_dataset(table: Table, roles: Roles) -> Dataset:
     table, y = _labelled_rows(table.noting(*target_notes), target, y)
 
     names.remove(target)
-    X, feature_notes = read_features(table, names, keep, categorical)
+    X, feature_notes = table.matrix, list[str]()
+    if X is None:
+        X, feature_notes = read_features(table, names, {*keep, *table.features}, categorical)
     table = table.noting(*feature_notes)
     groups = None
     if group is not None:

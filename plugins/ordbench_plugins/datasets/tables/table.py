@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+from scipy import sparse
 
 from ordbench import InputError
 from ordbench_plugins.datasets.tables.spelling import fold, listed
@@ -37,6 +38,10 @@ class Table:
     separator: str | None = None
     files: Sequence[str] = ()
     parts: np.ndarray | None = None
+    matrix: sparse.csr_array | None = None
+    features: Sequence[str] = ()
+    headerless: bool = False
+    in_memory: bool = False
 
     @property
     def numbered(self) -> bool:
@@ -77,6 +82,7 @@ class Table:
             columns={name: cells.filter(wanted) for name, cells in self.columns.items()},
             rows=self.rows[~unwanted],
             parts=None if self.parts is None else self.parts[~unwanted],
+            matrix=None if self.matrix is None else self.matrix[~unwanted],
         )
 
     def noting(self, *notes: str) -> Table:

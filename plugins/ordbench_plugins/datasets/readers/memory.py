@@ -1,0 +1,96 @@
+"""Data frames, arrays and sparse matrices that a Python program hands over."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+
+from ordbench import InputError
+from ordbench_plugins.datasets.readers.parquet import from_arrow
+from ordbench_plugins.datasets.tables.table import Table
+
+
+def read_memory(X: Any) -> Table:
+    if isinstance(X, pd.DataFrame):
+        return read_frame("the data frame", X)
+    try:
+        shape = np.shape(X)
+    except ValueError as error:
+        raise InputError("the rows of X differ in length") from error
+    if len(shape) != 2 or 0 in shape[1:]:
+        raise InputError(
+            "the data must be a path, a DataFrame, or a 2-d array or sparse matrix of rows by "
+            f"features, not a {type(X).__name__} of the shape {shape}"
+        )
+    if sparse.issparse(X):
+        return Table("the matrix", {}, np.arange(shape[0]) + 1, matrix=_finite(X), in_memory=True)
+    table = read_frame("the array", pd.DataFrame(X).add_prefix("x"))
+    return replace(table, features=list(table.columns), headerless=True)
+
+
+def _finite(X: Any) -> sparse.csr_array:
+    matrix = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else np.float64)
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    if len(bad := np.flatnonzero(~np.isfinite(matrix.data))):
+        row, column = matrix.indptr.searchsorted(bad[0], "right"), matrix.indices[bad[0]]
+        raise InputError(
+            f"the matrix, row {row}, column 'x{column}': {matrix.data[bad[0]]} is not a finite "
+            "number, and a sparse matrix can have no missing cells"
+        )
+    return matrix
+
+
+def with_column(table: Table, key: str, values: Any) -> tuple[Table, str]:
+    """Adds the array that was given for `key`, and says what the new column is named."""
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    elif np.ndim(values) == 2 and np.shape(values)[1] == 1:
+        values = np.asarray(values)[:, 0]
+    if np.ndim(values) != 1:
+        raise InputError(f"{key} must hold one value a row, but has the shape {np.shape(values)}")
+    column = pd.Series(values)
+    if len(column) != len(table.rows):
+        raise InputError(f"X has {len(table.rows)} rows, and {key} has {len(column)}.")
+    name = str(column.name or key)
+    added = read_frame(table.source, column.to_frame(name))
+    if name in table.columns:
+        if key == "y":
+            raise InputError(f"X holds a column {name!r}, which is the name of y. Drop it from X.")
+        if added.columns[name].equals(table.columns[name]):
+            return table, name
+        return with_column(table, key, column.rename(f"{name}_"))
+    return replace(
+        table,
+        columns={**table.columns, **added.columns},
+        categories={**table.categories, **added.categories},
+        ordered=[*table.ordered, *added.ordered],
+    ), name
+
+
+def read_frame(source: str, frame: pd.DataFrame) -> Table:
+    names = [str(name) for name in frame.columns]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{source} has more than one column named {min(repeated)!r}")
+    columns = [pa.array(_storable(column), from_pandas=True) for _, column in frame.items()]
+    table = from_arrow(source, pa.table(columns, names=names))
+    return replace(table, rows=np.arange(len(frame)) + 1, in_memory=True)
+
+
+def _storable(column: pd.Series) -> pd.Series:
+    """Arrow holds one type a column, so mixed cells and pandas's intervals become text."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        return column.sparse.to_dense()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.start_time
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.infer_objects()
+        return column.astype("string") if column.dtype.kind in "Oc" else column
+    if pd.api.types.is_numeric_dtype(column.cat.categories):
+        return column
+    return column.cat.rename_categories(str)
