@@ -4,21 +4,25 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import check_random_state
 
 from ordbench_plugins.numerics.kernels import Kernel
-from ordbench_plugins.numerics.ocvm.basis import solve_linear, solve_on_basis
+from ordbench_plugins.numerics.ocvm.basis import solve_on_basis
 from ordbench_plugins.numerics.ocvm.coreset import CoreSetSolver
 from ordbench_plugins.numerics.ocvm.exact import ExactSolver
+from ordbench_plugins.numerics.ocvm.linear import solve_linear
 from ordbench_plugins.numerics.ocvm.loss import ROUNDING_ADVICE, Loss, Solution
 from ordbench_plugins.numerics.pairs import distinct_rows, make_pairs, merge_duplicates
 from ordbench_plugins.numerics.progress import Trace
+from ordbench_plugins.numerics.rows import entries_per_row
 from ordbench_plugins.solvers.base import COUNT, POSITIVE, one_of
+from ordbench_plugins.solvers.docstrings import documented
+from ordbench_plugins.solvers.kernel_expansion import Hyperplanes
 from ordbench_plugins.solvers.threshold_model import (
     THRESHOLD_CONSTRAINTS,
     Memory,
     RankedRows,
-    ThresholdModel,
 )
 
 _BYTES_PER_ENTRY = 16  # the kernel matrix and one factor of it
@@ -26,28 +30,71 @@ _MOST_ROWS_TO_MERGE = 100_000
 _MOST_VALUES_TO_MERGE = 1_000_000
 
 
-class OCVM(ThresholdModel):
-    """Parallel hyperplanes with a squared loss. `objective_` is P, and `rho_` the margin 1 / P.
+@documented()
+class OCVM(Hyperplanes):
+    """The Ordinal-Class Core Vector Machine: parallel hyperplanes with a squared loss, at any size.
 
-    Over the pairs of a threshold k and a row within `s` classes of it::
+    With t_ik = +1 if row i lies above threshold k and -1 otherwise, `objective_` is::
 
         P = min |w|^2 + |b|^2 + C sum max(0, 1 - t_ik (f(x_i) - b_k))^2
 
     Parameters
     ----------
-    s : how many classes on each side a threshold sees. None is all, which orders the thresholds.
-    gamma : "distance" is one over the mean squared distance between rows, half of "scale".
-        The wider kernel needs a smaller basis.
-    tol : the relative gap to reach. `gap_reference_` says whether `gap_` is measured against the
-        optimum of the whole "problem" or the best model on the "basis".
-    algorithm : "auto" is "exact" while the kernel matrix fits twice into `cache_size` megabytes,
-        and "basis" beyond. "coreset" is the paper's Algorithm 1, which on noisy data stops far
-        from the optimum.
-    max_basis : the most rows in the basis.
-    eps, n_candidates, random_state : the core set's tolerance, and how many random pairs it
-        searches for the farthest (59 in the original CVM; None searches all).
+    C : float, default=1.0
+        The price of a squared margin error.
+    s : int or None, default=None
+        How many classes on each side a threshold sees. None is all, which orders the thresholds.
+    {kernel, gamma}
+    tol : float, default=0.001
+        The relative gap to reach.
+    algorithm : {"auto", "exact", "basis", "coreset"}, default="auto"
+        "auto" is "exact" while the kernel matrix fits twice into `cache_size`, and "basis" beyond.
+        All three solve a linear kernel for w itself, if the features are few or sparse. "coreset"
+        is the paper's Algorithm 1, which on noisy data stops far from the optimum.
+    max_basis : int, default=4096
+        The most rows in the basis.
+    eps : float, default=0.001
+        The tolerance of the core set's stopping rule.
+    n_candidates : int or None, default=None
+        How many random pairs the core set searches for the farthest: 59 in the original core
+        vector machine. None searches all.
+    {degree, coef0, nu}
+    max_iter : int, default=200
+        The most Newton steps.
+    {cache_size, classes, class_weight, probability, trace, random_state}
 
-    The other parameters are `SVOR`'s.
+    Attributes
+    ----------
+    {classes_, ordered_classes_, thresholds_, link_, support_, dual_coef_, coef_, gamma_}
+    {model_size_, objective_, gap_, n_iter_, converged_, summary_, trace_}
+    algorithm_ : {"exact", "linear", "basis", "coreset"}
+        The route that was taken.
+    gap_reference_ : {"problem", "basis"}
+        Whether `gap_` is measured against the whole problem's optimum or the best on the basis.
+    rho_ : float
+        The paper's margin, 1 / P at the optimum.
+    {n_features_in_, feature_names_in_}
+
+    Notes
+    -----
+    Standardise dense features first. Sparse ones are taken as they are, and never made dense.
+
+    References
+    ----------
+    B. Gu, J.-D. Wang and T. Li, "Ordinal-class core vector machine", Journal of Computer Science
+    and Technology 25(4), 2010.
+
+    Examples
+    --------
+    >>> from sklearn.feature_extraction.text import TfidfVectorizer
+    >>> from ordbench_plugins.solvers import OCVM
+    >>> reviews, stars = ["awful", "awful service", "fine", "great", "great food"], [1, 1, 3, 5, 5]
+    >>> words = TfidfVectorizer().fit(reviews)
+    >>> model = OCVM(kernel="linear").fit(words.transform(reviews), stars)
+    >>> model.predict(words.transform(["great service"])).tolist()
+    [5]
+    >>> words.get_feature_names_out()[model.coef_.argmin()]
+    'awful'
     """
 
     _parameter_constraints: ClassVar = {
@@ -69,7 +116,7 @@ class OCVM(ThresholdModel):
         tol: float = 1e-3,
         *,
         algorithm: str = "auto",
-        max_basis: int = 2048,
+        max_basis: int = 4096,
         eps: float = 1e-3,
         n_candidates: int | None = None,
         degree: int = 3,
@@ -145,7 +192,7 @@ class OCVM(ThresholdModel):
             return "coreset", solver.solve(
                 self.eps, self.n_candidates, rng, trace if self.trace else None
             )
-        if kernel.is_linear and X.shape[1] <= min(len(X), self.max_basis):
+        if kernel.is_linear and (issparse(X) or X.shape[1] <= min(len(X), self.max_basis)):
             return "linear", solve_linear(kernel, X, loss, *limits)
         merged = None if self.algorithm == "basis" else self._merged_if_affordable(data)
         if merged is None:
@@ -160,7 +207,7 @@ class OCVM(ThresholdModel):
     def _merged_if_affordable(self, data: RankedRows) -> tuple[np.ndarray, np.ndarray] | None:
         """One row for each distinct (features, class) and its weight, if they fit in memory."""
         most_rows = int((self.cache_size * 2**20 / _BYTES_PER_ENTRY) ** 0.5)
-        mergeable = min(_MOST_ROWS_TO_MERGE, _MOST_VALUES_TO_MERGE / data.X.shape[1])
+        mergeable = min(_MOST_ROWS_TO_MERGE, _MOST_VALUES_TO_MERGE / entries_per_row(data.X))
         if np.count_nonzero(data.weight) <= max(most_rows, mergeable):
             rows, weight = merge_duplicates(data.X, data.ranks, data.weight)
             if len(rows) <= most_rows:

@@ -8,17 +8,26 @@ from ordbench_plugins.numerics.pairs import distinct_rows, make_pairs
 from ordbench_plugins.numerics.progress import Trace
 from ordbench_plugins.numerics.smo.solver import Solution, Solver, Stop, compile_loops
 from ordbench_plugins.solvers.base import one_of
+from ordbench_plugins.solvers.kernel_expansion import KernelExpansion
 from ordbench_plugins.solvers.threshold_model import (
     THRESHOLD_CONSTRAINTS,
     Memory,
     RankedRows,
-    ThresholdModel,
 )
 
 SMO_CONSTRAINTS: dict[str, list[Any]] = {
     **THRESHOLD_CONSTRAINTS,
     "constraints": [one_of("explicit", "implicit")],
 }
+SMO_ENTRIES = """
+constraints : {"implicit", "explicit"}
+    "implicit" pairs every row with every threshold (IMC). "explicit" pairs it with its class's
+    two thresholds, and constrains the thresholds to be ordered (EXC).
+tol : float
+    Bounds both the violation of the optimality conditions and the relative gap.
+max_iter : int
+    The most working sets to solve.
+"""
 _ENDINGS = {
     Stop.CONVERGED: "solved to a relative gap of {gap:.1e}",
     Stop.OUT_OF_ROUNDS: "stopped by max_iter at a relative gap of {gap:.1e}. "
@@ -28,9 +37,8 @@ _ENDINGS = {
 }
 
 
-class SmoModel(ThresholdModel):
+class SmoModel(KernelExpansion):
     constraints: str
-    C: float
     gamma: float | str
     tol: float
     max_iter: int

@@ -6,10 +6,12 @@ import numpy as np
 
 from ordbench_plugins.numerics.kernels import Kernel
 from ordbench_plugins.solvers.base import NOT_NEGATIVE
-from ordbench_plugins.solvers.smo_model import SMO_CONSTRAINTS, SmoModel
+from ordbench_plugins.solvers.docstrings import documented
+from ordbench_plugins.solvers.smo_model import SMO_CONSTRAINTS, SMO_ENTRIES, SmoModel
 from ordbench_plugins.solvers.threshold_model import Memory, RankedRows
 
 
+@documented(SMO_ENTRIES)
 class SphereSVOR(SmoModel):
     """Concentric spheres in feature space, with the lowest class innermost.
 
@@ -17,7 +19,32 @@ class SphereSVOR(SmoModel):
 
         min sum R_k^2 + C sum xi_ik    s.t.  t_ik (D(x_i) - R_k^2) >= margin - xi_ik,  xi >= 0
 
-    C must be at least 1 / (rows in the lowest class). The other parameters are `SVOR`'s.
+    Parameters
+    ----------
+    {constraints}
+    C : float, default=1.0
+        The price of a margin error. It must be at least 1 / (rows in the lowest class).
+    margin : float, default=1.0
+        How far a row's D should stay from the squared radii.
+    {kernel, gamma, tol, degree, coef0, nu, max_iter, cache_size}
+    {classes, class_weight, probability, trace}
+
+    Attributes
+    ----------
+    {classes_, ordered_classes_, thresholds_, link_, support_, dual_coef_, gamma_}
+    {model_size_, objective_, gap_, n_iter_, converged_, summary_, trace_}
+    {n_features_in_, feature_names_in_}
+
+    Notes
+    -----
+    This is a reconstruction of Shevade and Chu's model, whose paper was not available.
+
+    Examples
+    --------
+    >>> from ordbench_plugins.solvers import SphereSVOR
+    >>> X, y = [[0, 0], [0.2, 0], [1, 0], [0, -1], [-2, 0], [0, 2]], [1, 1, 2, 2, 3, 3]
+    >>> SphereSVOR(C=10).fit(X, y).predict([[0.1, 0], [-1.9, 0]]).tolist()
+    [1, 3]
     """
 
     _parameter_constraints: ClassVar = {**SMO_CONSTRAINTS, "margin": [NOT_NEGATIVE]}

@@ -2,11 +2,14 @@
 
 from typing import Any
 
-from ordbench_plugins.solvers.smo_model import SMO_CONSTRAINTS, SmoModel
+from ordbench_plugins.solvers.docstrings import documented
+from ordbench_plugins.solvers.kernel_expansion import Hyperplanes
+from ordbench_plugins.solvers.smo_model import SMO_CONSTRAINTS, SMO_ENTRIES, SmoModel
 from ordbench_plugins.solvers.threshold_model import Memory, RankedRows
 
 
-class SVOR(SmoModel):
+@documented(SMO_ENTRIES)
+class SVOR(SmoModel, Hyperplanes):
     """Parallel hyperplanes in feature space, one between each two classes.
 
     With t_ik = +1 if row i lies above threshold k and -1 otherwise::
@@ -15,17 +18,35 @@ class SVOR(SmoModel):
 
     Parameters
     ----------
-    constraints : "implicit" pairs every row with every threshold (IMC). "explicit" pairs it
-        with its class's two thresholds, and constrains them to be ordered (EXC).
-    C : the price of a margin error.
-    kernel, gamma, degree, coef0, nu : see `ordbench_plugins.numerics.kernels`.
-    tol : bounds both the violation of the optimality conditions and the relative gap.
-    max_iter : the most working sets to solve.
-    cache_size : megabytes of kernel rows to keep.
-    classes : the labels, lowest first. Needed for text labels and classes with no rows.
-    class_weight : a dict from label to weight, or "balanced".
-    probability : fit a link on held-out rows, for `predict_proba`.
-    trace : record (seconds, objective, gap) in `trace_`.
+    {constraints}
+    C : float, default=1.0
+        The price of a margin error.
+    {kernel, gamma, tol, degree, coef0, nu, max_iter, cache_size}
+    {classes, class_weight, probability, trace}
+
+    Attributes
+    ----------
+    {classes_, ordered_classes_, thresholds_, link_, support_, dual_coef_, coef_, gamma_}
+    {model_size_, objective_, gap_, n_iter_, converged_, summary_, trace_}
+    {n_features_in_, feature_names_in_}
+
+    Notes
+    -----
+    Standardise dense features first. Sparse ones are taken as they are, and never made dense.
+
+    References
+    ----------
+    W. Chu and S. S. Keerthi, "Support vector ordinal regression", Neural Computation 19(3), 2007.
+
+    Examples
+    --------
+    >>> from ordbench_plugins.solvers import SVOR
+    >>> X, y = [[-2], [-1.5], [0], [0.2], [1.5], [2]], ["low", "low", "mid", "mid", "high", "high"]
+    >>> model = SVOR(classes=["low", "mid", "high"]).fit(X, y)
+    >>> model.predict([[-1.8], [0.1]]).tolist()
+    ['low', 'mid']
+    >>> model.classes_.tolist(), model.ordered_classes_.tolist()
+    (['high', 'low', 'mid'], ['low', 'mid', 'high'])
     """
 
     _parameter_constraints = SMO_CONSTRAINTS

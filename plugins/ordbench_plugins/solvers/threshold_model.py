@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from ordbench_plugins.numerics import link
 from ordbench_plugins.numerics.blocks import serial_blas
-from ordbench_plugins.numerics.kernels import Columns
 from ordbench_plugins.solvers.base import (
     CLASS_CONSTRAINTS,
     COUNT,
@@ -71,7 +70,7 @@ class RankedRows:
 
 
 class ThresholdModel(Classifier, KernelEstimator):
-    """Subclasses implement `_solve`."""
+    """Subclasses implement `_solve` and `_project`."""
 
     probability: bool
     thresholds_: np.ndarray
@@ -184,6 +183,13 @@ class ThresholdModel(Classifier, KernelEstimator):
         """Set `thresholds_`, `converged_`, `summary_` and whatever `_project` reads."""
         raise NotImplementedError
 
+    def _project(self, X: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def _doubt(self, data: RankedRows) -> str | None:
+        """Why the fitted model may be useless, for a warning."""
+        return None
+
     def _fit(self, X: Any, y: Any, sample_weight: Any, shared: Memory | None) -> Self:
         for stale in ("thresholds_", "link_", "trace_"):
             self.__dict__.pop(stale, None)
@@ -194,6 +200,8 @@ class ThresholdModel(Classifier, KernelEstimator):
             self._solve(data, memory)
         if not self.converged_:
             warnings.warn(f"{type(self).__name__}: {self.summary_}", ConvergenceWarning, 3)
+        if shared is None and (doubt := self._doubt(data)):
+            warnings.warn(f"{type(self).__name__}: {doubt}", UserWarning, 3)
         if self.probability:
             memory.clear()
             position, rows = self._held_out_positions(data)
@@ -210,19 +218,5 @@ class ThresholdModel(Classifier, KernelEstimator):
             rows.append(held_out)
         return np.concatenate(positions), np.concatenate(rows)
 
-    def _keep_expansion(self, columns: Columns, coefficients: np.ndarray) -> None:
-        self._expansion, self.dual_coef_ = columns.plain(), coefficients
-        self.gamma_ = columns.kernel.gamma
-        self.support_, self.model_size_ = columns.rows, len(columns)
-
-    def _project(self, X: np.ndarray) -> np.ndarray:
-        return Columns.from_plain(self._expansion).apply(X, self.dual_coef_)
-
     def _ranks(self, projection: np.ndarray) -> np.ndarray:
         return np.searchsorted(np.sort(self.thresholds_), projection)
-
-    def _settings_but(self, *ignored: str) -> str:
-        """A key that is equal for fits that differ only in the named parameters."""
-        return repr(
-            [vars(self)[name] for name in self._parameter_constraints if name not in ignored]
-        )

@@ -66,23 +66,7 @@ def solve_on_basis(
         f"used a basis of {len(basis)} rows ({reason}), and came within an estimated {gap:.1e} "
         "of the best model on that basis"
     )
-    return _solution(problem, point, gap, steps, summary)
-
-
-def solve_linear(
-    kernel: Kernel, X: np.ndarray, loss: Loss, tol: float, most_steps: int, trace: Trace
-) -> Solution:
-    """The unit vectors are a complete basis for a linear kernel, so the problem is whole."""
-    identity = np.eye(X.shape[1])
-    problem = Restricted(kernel.columns(identity), identity, X, None, loss, np.float64)
-    start = np.zeros(X.shape[1] + loss.n_thresholds)
-    point, gap = problem.minimise(start, tol, most_steps, True, trace)
-    summary = f"solved the whole problem for w, to a relative gap of {gap:.1e}"
-    return _solution(problem, point, gap, problem.steps, summary)
-
-
-def _solution(problem: Restricted, point: Point, gap: float, steps: int, summary: str) -> Solution:
-    coefficients, b = problem.coefficients(point.x), point.x[len(problem.columns) :]
+    coefficients, b = problem.coefficients(point.x), point.x[len(basis) :]
     objective = point.objective
     return Solution(problem.columns, coefficients, b, objective, gap, steps, summary, 1 / objective)
 

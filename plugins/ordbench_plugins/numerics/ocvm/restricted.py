@@ -11,6 +11,7 @@ from ordbench_plugins.numerics.blocks import share_blocks
 from ordbench_plugins.numerics.kernels import Columns
 from ordbench_plugins.numerics.ocvm.loss import Loss
 from ordbench_plugins.numerics.progress import Trace
+from ordbench_plugins.numerics.rows import entries_per_row
 
 _PASS_ENTRIES = 2**17
 _HESSIAN_ENTRIES = 2**22
@@ -104,7 +105,7 @@ class Restricted:
                 gradient[size:] += by_b
             return value, gradient
 
-        shares = share_blocks(run, len(f), max(size, self._X.shape[1]), _PASS_ENTRIES)
+        shares = share_blocks(run, len(f), max(size, entries_per_row(self._X)), _PASS_ENTRIES)
         gradient = np.sum([share[1] for share in shares], axis=0)
         gradient[:size] = solve_triangular(
             self.root, gradient[:size], lower=True, check_finite=False
@@ -133,7 +134,9 @@ class Restricted:
                 hessian[size:, size:] += np.diag(terms.sum(axis=0))
             return hessian
 
-        shares = share_blocks(run, len(rows), len(point.x) + self._X.shape[1], _HESSIAN_ENTRIES)
+        shares = share_blocks(
+            run, len(rows), len(point.x) + entries_per_row(self._X), _HESSIAN_ENTRIES
+        )
         hessian = sum(shares, np.eye(len(point.x)))
         rounding = 100 * np.finfo(self._dtype).eps
         hessian.flat[:: len(hessian) + 1] *= 1 + rounding
@@ -169,12 +172,15 @@ class Restricted:
 
 
 def draw_by_class(loss: Loss, wanted: float) -> tuple[np.ndarray, np.ndarray]:
-    """About `wanted` rows with weight, favouring rare classes, and 1 / each one's chance."""
+    """About `wanted` rows, favouring rare classes and heavy rows, and 1 / each one's chance."""
     counted = loss.weight > 0
-    ranks = loss.ranks[counted]
-    counts = np.maximum(np.bincount(ranks, minlength=loss.n_thresholds + 1), 1)
-    chance = np.minimum(wanted * np.maximum(1 / counts.sum(), 0.2 / (len(counts) * counts)), 1.0)
-    draws = np.random.default_rng(0).random(len(ranks), dtype=np.float32)
-    counted[counted] = draws < chance.astype(np.float32)[ranks]
-    rows = np.flatnonzero(counted)
-    return rows, 1 / chance[loss.ranks[rows]]
+    counts = np.maximum(np.bincount(loss.ranks[counted], minlength=loss.n_thresholds + 1), 1)
+    share = np.maximum(1 / counts.sum(), 0.2 / (len(counts) * counts))
+    chance = np.multiply(
+        loss.weight, 0.5 / (loss.weight.sum() or 1.0), out=np.empty(len(counted), np.float32)
+    )
+    np.maximum(chance, share.astype(np.float32)[loss.ranks], out=chance)
+    chance *= wanted
+    draws = np.random.default_rng(0).random(len(counted), dtype=np.float32)
+    rows = np.flatnonzero(counted & (draws < chance))
+    return rows, 1 / np.minimum(chance[rows], 1.0, dtype=np.float64)
