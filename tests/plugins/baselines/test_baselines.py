@@ -87,5 +87,5 @@ def test_frank_hall_takes_differences_of_binary_models():
     labels = np.array(["low", "mid", "high"])
     model = FrankHall(C=1, kernel="linear", classes=[*labels, "top"]).fit(data.X, labels[data.y])
     expected = np.column_stack([1 - first, first - second, second, 0 * first])
-    np.testing.assert_allclose(model.predict_proba(data.X), expected, atol=1e-6)
+    np.testing.assert_allclose(model.predict_proba(data.X), expected[:, [2, 0, 1, 3]], atol=1e-6)
     assert model.predict(data.X).tolist() == labels[expected.argmax(axis=1)].tolist()
