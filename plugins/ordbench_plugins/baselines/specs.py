@@ -1,8 +1,12 @@
 """Each baseline's estimator and search space."""
 
+from importlib.metadata import version
 from typing import Any
 
+from packaging.version import Version
+
 from ordbench import Choice, LogRange, SolverSpec, Task
+from ordbench_plugins.baselines import citations
 
 # Solvers whose time is linear in the rows are tuned on up to this many.
 LINEAR_TIME_ROWS = 50_000
@@ -40,15 +44,21 @@ ALWAYS = [
         {"alpha": PENALTY},
         description="Linear least squares with a squared penalty",
         max_tune_size=LINEAR_TIME_ROWS,
+        citation=citations.SCIKIT_LEARN,
     ),
     SolverSpec(
-        "svr", "sklearn.svm.SVR", SVR_SPACE, description="Support vector regression (LIBSVM)"
+        "svr",
+        "sklearn.svm.SVR",
+        SVR_SPACE,
+        description="Support vector regression (LIBSVM)",
+        citation=citations.LIBSVM,
     ),
     SolverSpec(
         "svc",
         "sklearn.svm.SVC",
         KERNEL_SPACE,
         description="One-against-one support vector classifier, blind to the order (LIBSVM)",
+        citation=citations.LIBSVM,
     ),
     SolverSpec(
         "hist_gradient_boosting",
@@ -62,18 +72,20 @@ ALWAYS = [
         params={"max_iter": 200},
         description="scikit-learn's histogram gradient boosting",
         max_tune_size=LINEAR_TIME_ROWS,
+        citation=citations.SCIKIT_LEARN,
     ),
     SolverSpec(
         "frank_hall",
-        f"{__package__}.frank_hall.FrankHall",
+        f"{__package__}.FrankHall",
         {"gamma": GAMMA, "C": LogRange(1, 1e3, limits=(1e-3, 1e5))},
         description="Frank and Hall's decomposition, with kernel logistic regression",
+        citation=citations.FRANK_HALL,
     ),
 ]
 
 LIGHTGBM = SolverSpec(
     "lightgbm",
-    "lightgbm.LGBMRegressor",
+    f"{__package__}.LightGBM",
     {
         "learning_rate": LEARNING_RATE,
         "num_leaves": LEAVES,
@@ -90,6 +102,7 @@ LIGHTGBM = SolverSpec(
         "subsample": 0.8,
         "subsample_freq": 1,
         "extra_trees": False,
+        "monotone_constraints": None,
         "max_bin": 255,
         "min_data_in_bin": 1,
         # 0 follows OpenMP's thread count, which the harness pins. The default takes every core.
@@ -99,15 +112,33 @@ LIGHTGBM = SolverSpec(
         "deterministic": True,
         "verbose": -1,
     },
+    tasks=list(Task),
     description="LightGBM's gradient boosting",
     max_tune_size=LINEAR_TIME_ROWS,
+    columns="raw",
+    citation=citations.LIGHTGBM,
+)
+
+CATBOOST = SolverSpec(
+    "catboost",
+    f"{__package__}.CatBoost",
+    tasks=list(Task),
+    description="CatBoost's gradient boosting, with its own defaults",
+    columns="raw",
+    citation=citations.CATBOOST,
 )
 
 
 def _skordinal(name: str, estimator: str, space: Any, what: str, **fields: Any) -> SolverSpec:
     path = estimator if "." in estimator else f"skordinal.classifiers.{estimator}"
     return SolverSpec(
-        f"skordinal_{name}", path, space, tasks=[Task.ORDINAL], description=what, **fields
+        f"skordinal_{name}",
+        path,
+        space,
+        tasks=[Task.ORDINAL],
+        description=what,
+        citation=citations.SKORDINAL,
+        **fields,
     )
 
 
@@ -116,7 +147,9 @@ def _linear_time(name: str, estimator: str, space: Any, what: str) -> SolverSpec
 
 
 WRAPPERS = f"{__package__}.skordinal_wrappers"
-LOGISTIC_SPACE = {"estimator__C": PENALTY}
+# scikit-learn 1.10 replaces LogisticRegression's C by its inverse, whose range is the same.
+_STRENGTH = "alpha" if Version(version("scikit-learn")).release >= (1, 10) else "C"
+LOGISTIC_SPACE = {f"estimator__{_STRENGTH}": PENALTY}
 
 SKORDINAL = [
     _skordinal("svor", "SVOR", KERNEL_SPACE, "Chu and Keerthi's own C code for SVOR"),
@@ -172,4 +205,4 @@ SKORDINAL = [
     ),
 ]
 
-EXTRAS = {"lightgbm": [LIGHTGBM], "skordinal": SKORDINAL}
+EXTRAS = {"lightgbm": [LIGHTGBM], "catboost": [CATBOOST], "skordinal": SKORDINAL}

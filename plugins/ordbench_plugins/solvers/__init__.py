@@ -6,11 +6,13 @@ from typing import Any
 # Imported on first use, so that listing the plugins loads neither numba nor cvxpy.
 _MODULES = {
     "AdaptiveSVOR": "adaptive_svor",
+    "AutoOrdinal": "auto_ordinal",
     "LPSVR": "lp_svr",
     "MSLPSVC": "mslp_svc",
     "MSLPSVR": "mslp_svr",
     "MultiKernelLPSVR": "mk_lp_svr",
     "OCVM": "ocvm",
+    "OrdinalBoost": "ordinal_boost",
     "SVOR": "svor",
     "SphereSVOR": "sphere_svor",
 }

@@ -50,6 +50,7 @@ class Estimator(BaseEstimator):
     """Subclasses list `_parameter_constraints`, and keep only plain data and public objects."""
 
     _parameter_constraints: ClassVar[dict[str, list[Any]]]
+    _finite: ClassVar[bool | str] = True
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), _FORMAT_KEY: _FORMAT}
@@ -68,16 +69,16 @@ class Estimator(BaseEstimator):
     ) -> tuple[Any, np.ndarray, np.ndarray]:
         """Check parameters and input. Rows of weight zero are left for the solver to pass over."""
         self._check_parameters()
-        X, y = validate_data(self, X, y, dtype=_FLOATS, accept_sparse=self._sparse_format(X))
+        X, y = validate_data(self, X, y, **self._accepted(X))
         return _canonical(X), y, checked_weights(sample_weight, len(y))
 
     def _prediction_input(self, X: Any) -> Any:
         check_is_fitted(self)
-        formats = self._sparse_format(X)
-        return _canonical(validate_data(self, X, dtype=_FLOATS, accept_sparse=formats, reset=False))
+        return _canonical(validate_data(self, X, reset=False, **self._accepted(X)))
 
-    def _sparse_format(self, X: Any) -> str | bool:
-        return not isinstance(X, np.ndarray) and get_tags(self).input_tags.sparse and "csr"
+    def _accepted(self, X: Any) -> dict[str, Any]:
+        formats = not isinstance(X, np.ndarray) and get_tags(self).input_tags.sparse and "csr"
+        return {"dtype": _FLOATS, "accept_sparse": formats, "ensure_all_finite": self._finite}
 
 
 class KernelEstimator(Estimator):

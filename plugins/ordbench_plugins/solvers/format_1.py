@@ -7,6 +7,8 @@ importable from there. They arrive with their old attributes, and without `__ini
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 State = dict[str, Any]
 
 
@@ -33,10 +35,28 @@ def _sparse_kernel_model(state: State) -> None:
         state["_expansion"] = [(plain_columns(old), beta) for old, beta in state["_expansion"]]
 
 
+def _adaptive_svor(state: State) -> None:
+    """It was the mean of its models, whose spaces shared one `Warp` that had no fences."""
+    if "_warp" not in state:
+        return
+    features = {name[1:]: value for name, value in vars(state.pop("_warp")).items()}
+    features["fences"] = (-np.inf, np.inf)
+    models, names = state["estimators_"], state["kernels_"]
+    state["_members"] = []
+    for name, model, metric in zip(names, models, state.pop("_metrics"), strict=True):
+        space = {"features": features, "metric": dict(vars(metric))}
+        part = {"space": space, "model": model, "thresholds": model.thresholds_}
+        state["_members"].append({"name": name, "thresholds": model.thresholds_, "parts": [part]})
+    state["_factors"], state["_repeats"] = np.full(len(models), 1 / len(models)), None
+    state["_shift"] = np.mean([m.thresholds_ for m in models], axis=0) - state["thresholds_"]
+    state["weights_"] = dict.fromkeys(names, 1 / len(models))
+
+
 # By the name of the estimator's class or of one of its bases. Unfitted states come here too.
 _UPGRADES: dict[str, Callable[[State], None]] = {
     "ClassifierMixin": _classifier,
     "ThresholdModel": _threshold_model,
+    "AdaptiveSVOR": _adaptive_svor,
     "SparseKernelModel": _sparse_kernel_model,
 }
 

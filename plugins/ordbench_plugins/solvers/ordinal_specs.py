@@ -34,12 +34,6 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
             f"Concentric spheres with {constraints} radius constraints (a reconstruction)",
         )
     yield SolverSpec(
-        "svor_adaptive",
-        f"{_PACKAGE}.AdaptiveSVOR",
-        tasks=[Task.ORDINAL],
-        description="SVOR that learns its features' warps and scales, its kernel and C",
-    )
-    yield SolverSpec(
         "ocvm",
         f"{_PACKAGE}.OCVM",
         _OCVM_SPACE,

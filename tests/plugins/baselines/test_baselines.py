@@ -3,7 +3,9 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from ordbench.checks import checks_for
@@ -16,6 +18,7 @@ SPECS = {spec.name: spec for spec in baselines.ordbench_solvers()}
 CONSTANTS = ("majority", "median")
 # Fewer rounds keep the checks quick.
 QUICK = {
+    "catboost": {"iterations": 30},
     "hist_gradient_boosting": {"max_iter": 25},
     "lightgbm": {"n_estimators": 60},
     "skordinal_nnop": {"max_iter": 40},
@@ -29,9 +32,15 @@ def available(name):
     return SPECS[name]
 
 
-@pytest.mark.parametrize("name", [name for name in SPECS if name not in CONSTANTS])
+def cases(names):
+    extra = ("skordinal", "catboost")
+    return [pytest.param(n, marks=[pytest.mark.extras] * n.startswith(extra)) for n in names]
+
+
+@pytest.mark.parametrize("name", cases(name for name in SPECS if name not in CONSTANTS))
 def test_conforms(name):
-    assert available(name).search_space
+    assert available(name).search_space or name == "catboost"
+    assert SPECS[name].citation.startswith("@")
     for check in checks_for(SPECS[name], QUICK.get(name)):
         check()
 
@@ -41,13 +50,14 @@ def test_the_constants():
     assert [set(evaluate(SPECS[name], data)[0].y_pred) for name in CONSTANTS] == [{0}, {2}]
 
 
+@pytest.mark.extras
 def test_every_classifier_in_skordinal_has_an_adapter():
     classifiers = pytest.importorskip("skordinal.classifiers")
     adapted = {type(make_estimator(s)).__name__ for name, s in SPECS.items() if "skordinal" in name}
     assert adapted == set(classifiers.__all__)
 
 
-@pytest.mark.parametrize("name", ["svc", "frank_hall", "lightgbm", "skordinal_logistic_at"])
+@pytest.mark.parametrize("name", cases(["svc", "frank_hall", "lightgbm", "skordinal_logistic_at"]))
 def test_balanced_class_weights_help_the_rare_class(name):
     data = ordinal_data(1200, n_classes=10, noise=1.5)
     data = replace(data, y=(data.y == 9).astype(int), classes=range(2))
@@ -63,10 +73,25 @@ def test_balanced_class_weights_help_the_rare_class(name):
     assert balanced < plain - 0.03
 
 
+@pytest.mark.parametrize("name", cases(["lightgbm", "catboost"]))
+def test_boosted_rivals_see_categories_and_missing_cells_under_any_name(name):
+    rng = np.random.default_rng(0)
+    city, lost = rng.integers(0, 30, 1500), rng.random(1500) < 0.3
+    X = pd.DataFrame({'city "a,b"': pd.Categorical(city), "x[1]": np.where(lost, np.nan, 1.0)})
+    y = city % 2 + 2.0 * lost
+    assert available(name).columns == "raw"
+    model = make_estimator(SPECS[name], {**QUICK[name], "learning_rate": 0.3})
+    model.fit(X, y, sample_weight=np.ones(1500))
+    reordered = X.astype({'city "a,b"': pd.CategoricalDtype(range(40, -1, -1))})
+    assert np.abs(model.predict(reordered) - y).max() < 0.3
+    words = sparse.csr_array(np.eye(2)[city % 2])
+    assert np.abs(model.fit(words, city % 2).predict(words) - city % 2).max() < 0.3
+
+
 def test_a_missing_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setattr(baselines, "find_spec", lambda package: None)
     reasons = {spec.name: spec.unavailable for spec in baselines.ordbench_solvers()}
-    assert "pip install '.[lightgbm]'" in reasons["lightgbm"]
+    assert "pip install '.[catboost]'" in reasons["catboost"]
     assert "pip install '.[skordinal]'" in reasons["skordinal_redsvm"]
     assert reasons["ridge"] is None
 

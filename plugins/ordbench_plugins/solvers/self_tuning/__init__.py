@@ -1,0 +1,1 @@
+"""What `AdaptiveSVOR`, `OrdinalBoost` and `AutoOrdinal` are made of."""
