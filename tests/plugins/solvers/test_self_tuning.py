@@ -184,7 +184,7 @@ def test_the_units_of_features_and_weights_do_not_matter(hurried):
     assert weighted.predict_projection(X_test) == pytest.approx(plain)
     units = np.array([1e-6, 1, 1e6])
     rescaled = AdaptiveSVOR().fit(X * units, y).predict_projection(X_test * units)
-    assert np.corrcoef(rescaled, plain)[0, 1] > 0.995
+    assert rescaled == pytest.approx(plain, abs=0.05)
 
 
 def test_large_data_goes_local_with_no_cliff(hurried, monkeypatch):

@@ -47,6 +47,7 @@ STACKED_CONSTRAINTS: dict[str, list[Any]] = {
 _UNEVEN_RATIO = 1.5
 _MOST_REPEATS = 4
 _ROWS_TO_CARRY_A_COST = 500
+_SORTED_COLUMNS = 6
 _BLOCK_ENTRIES = 2**22
 
 
@@ -139,6 +140,8 @@ class StackedModel(ThresholdModel):
             key = key if codes is None else key * (codes.max() + 1) + codes
         rows, weight = merge_duplicates(X, key, weight)
         order = rng.permutation(len(rows))
+        if isinstance(X, np.ndarray):  # so that a column's unit or offset changes no fold
+            order = np.lexsort(X[rows, :_SORTED_COLUMNS].T)[order]
         rows, weight = rows[order], weight[order]
         X, ranks = X[rows], ranks[rows]
         record = np.unique(row_hashes(X), return_inverse=True)[1]
