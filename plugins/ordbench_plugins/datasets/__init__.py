@@ -1,9 +1,21 @@
 """The built-in data sets. Loaders import pandas and scikit-learn only when they are called."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from ordbench import DatasetSpec, hookimpl
 from ordbench_plugins.datasets import nonflat, offline, own, public
+from ordbench_plugins.datasets.own import load_file
+
+__all__ = ["Reading", "load_file"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Reading":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from ordbench_plugins.datasets.reading import Reading
+
+    return Reading
 
 
 @hookimpl

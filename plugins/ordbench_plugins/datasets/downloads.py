@@ -35,12 +35,16 @@ def read_openml(data_id: int) -> Table:
     return replace(read_frame(str(OpenML(data_id)), frame), target=target)
 
 
+def fetch(url: str) -> bytes:
+    with urlopen(url, timeout=TIMEOUT_SECONDS) as response:
+        return response.read()
+
+
 def download(source: OpenML | Archive | WebTable) -> bytes:
     """The data set as the file that a user would put in ORDBENCH_DATA."""
     if isinstance(source, OpenML):
         return _arranged(source, *_fetch_openml(source.id)).to_csv(index=False).encode()
-    with urlopen(source.url, timeout=TIMEOUT_SECONDS) as response:
-        content = io.BytesIO(response.read())
+    content = io.BytesIO(fetch(source.url))
     if isinstance(source, WebTable):
         return pd.read_csv(content)[list(source.columns)].to_csv(index=False).encode()
     with zipfile.ZipFile(content) as archive:
@@ -51,15 +55,21 @@ def _fetch_openml(data_id: int) -> tuple[pd.DataFrame, str | None]:
     """All columns, and the one that OpenML names as the target."""
     from sklearn.datasets import fetch_openml
 
-    fetched = fetch_openml(
-        data_id=data_id,
-        data_home=cache_folder(),
-        target_column=None,
-        as_frame=True,
-        n_retries=1,
-        # The default parser fails under pandas 3.1 on nominal columns that look like numbers.
-        parser="liac-arff",
-    )
+    try:
+        fetched = fetch_openml(
+            data_id=data_id,
+            data_home=cache_folder(),
+            target_column=None,
+            as_frame=True,
+            n_retries=1,
+            # The default parser fails under pandas 3.1 on nominal columns that look like numbers.
+            parser="liac-arff",
+        )
+    except FETCH_ERRORS:
+        raise
+    except Exception as error:
+        # scikit-learn's copy of liac-arff raises classes of its own, which it keeps private.
+        raise ValueError(f"the answer is not readable ARFF: {type(error).__name__}") from error
     target = fetched.details.get("default_target_attribute")
     return fetched.frame, target if target in fetched.frame else None
 

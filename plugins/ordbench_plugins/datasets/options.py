@@ -9,6 +9,9 @@ from ordbench import InputError
 
 SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 DECIMAL_MARKS = {"point": ".", "comma": ","}
+DATE_ORDERS = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
+# The cells that a bare word in a YAML file may have meant, once it has become False or True.
+YAML_TRUTHS = {False: ("false", "no", "off", "0"), True: ("true", "yes", "on", "1")}
 
 
 def check_count(key: str, value: object, least: int) -> None:
@@ -26,18 +29,32 @@ def check_choice(key: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"dataset.{key} must be one of {', '.join(choices)}, not {value!r}")
 
 
-def as_list(value: Any) -> list[Any]:
+def is_single(value: object) -> bool:
+    return isinstance(value, str) or not isinstance(value, Iterable)
+
+
+def check_single(key: str, value: object, what: str) -> None:
+    if not isinstance(value, str | Integral | None) or isinstance(value, bool):
+        raise InputError(f"dataset.{key} takes {what}, not {value!r}")
+
+
+def as_list(key: str, value: Any) -> list[Any]:
     """A key that takes several values may be given a list, one value, or 'a,b,c'."""
     if value is None:
         return []
     if isinstance(value, str):
         return [item.strip() for item in value.split(",")]
-    return list(value) if isinstance(value, Iterable) else [value]
+    items = [value] if is_single(value) else list(value)
+    if isinstance(value, Mapping) or not all(map(is_single, items)):
+        raise InputError(f"dataset.{key} takes a plain list such as [a,b], not {value!r}")
+    if any(item is None for item in items):
+        raise InputError(f"dataset.{key} holds a null; if that is a word in the data, quote it")
+    return [item.item() if hasattr(item, "item") else item for item in items]
 
 
 def look_up(key: str, value: str | None, marks: Mapping[str, str]) -> str | None:
     """A punctuation mark, given as itself or by its name, which needs no quoting in a shell."""
-    if value is None or value in marks.values():
+    if value is None or (isinstance(value, str) and value in marks.values()):
         return value
     check_choice(key, value, marks)
     return marks[value]

@@ -1,9 +1,12 @@
 import socket
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from ordbench_plugins.datasets import downloads
 from ordbench_plugins.datasets.own import load_file
+from support.tables import GRADES, loans
 
 
 @pytest.fixture(autouse=True)
@@ -31,3 +34,23 @@ def load(tmp_path):
         return load_file(path, **keys)
 
     return save_and_load
+
+
+@pytest.fixture
+def load_with(load):
+    """Loads the loans with more columns in front."""
+
+    def extended(columns, **keys):
+        front = pd.DataFrame(columns)
+        frame = pd.concat([front, loans(len(front))], axis=1)
+        return load(frame.to_csv(index=False), **{"order": GRADES} | keys)
+
+    return extended
+
+
+@pytest.fixture
+def load_target(load):
+    def with_target(values, **keys):
+        return load(loans().assign(grade=np.resize(values, 24)).to_csv(index=False), **keys)
+
+    return with_target

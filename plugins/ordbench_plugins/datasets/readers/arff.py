@@ -6,10 +6,14 @@ import arff
 import numpy as np
 
 from ordbench import InputError
-from ordbench_plugins.datasets.tables.table import Table, text_cells
+from ordbench_plugins.datasets import limits
+from ordbench_plugins.datasets.tables.table import Heading, Table, text_cells
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""", re.IGNORECASE)
 _PLAIN_TYPE = re.compile(r"numeric|real|integer|date", re.IGNORECASE)
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"])*+(?=%)""")
+_VALUE = re.compile(rf"{_QUOTED}|[^\s,]+")
 
 
 def is_arff(text: bytes) -> bool:
@@ -22,7 +26,10 @@ def read_arff(source: str, text: bytes) -> Table:
     if start is None:
         raise InputError(f"{source} has no @data line")
     header = [_standard(line) for line in lines[:start]]
-    body = [_quoted(line.removesuffix(",").replace("<null>", "?")) for line in lines[start:]]
+    width = sum(line.startswith("@attribute") for line in header)
+    body = [_row(line, width) for line in lines[start:]]
+    rows = np.array([n for n, line in enumerate(body, start + 1) if line and line[0] != "%"])
+    limits.check_shape(source, len(rows), width)
     try:
         parsed = arff.load(iter(header + body))
     except arff.ArffException as error:
@@ -40,7 +47,8 @@ def read_arff(source: str, text: bytes) -> Table:
     return Table(
         source,
         {name: text_cells([row[i] for row in data]) for i, name in enumerate(attributes)},
-        np.array([n for n, line in enumerate(body, start + 1) if line and line[0] != "%"]),
+        rows,
+        Heading(list(attributes)),
         categories={name: kind for name, kind in attributes.items() if isinstance(kind, list)},
         target=next((name for name in outputs if name in attributes), None),
         decimal=".",
@@ -53,6 +61,8 @@ def _standard(line: str) -> str:
         return "@relation data"
     if line.lower().startswith(("@input", "@output")):
         return ""
+    if line.lower().startswith("@data"):
+        return "@data"
     if attribute := _ATTRIBUTE.match(line):
         name, kind = attribute.groups()
         if _PLAIN_TYPE.match(kind):
@@ -61,6 +71,18 @@ def _standard(line: str) -> str:
             kind = f"{{{_quoted(nominal[1])}}}"
         return f"@attribute {name} {kind}"
     return line
+
+
+def _row(line: str, width: int) -> str:
+    """A data line as strict ARFF. Weka also takes a comment at its end, and spaces for commas."""
+    if "%" in line[1:] and (before := _BEFORE_COMMENT.match(line)):
+        line = before[0].rstrip()
+    line = line.removesuffix(",").replace("<null>", "?")
+    if line[:1] not in "%{" and (" " in line or "\t" in line):
+        values = _VALUE.findall(line)
+        if len(values) == width and re.sub(_QUOTED, "", line).count(",") in (0, width - 1):
+            return ",".join(values)
+    return _quoted(line)
 
 
 def _quoted(values: str) -> str:

@@ -1,22 +1,21 @@
-"""Finds the header among the first rows of a sheet or text file, and names the columns."""
+"""Finds the header among the first rows of a sheet or text file."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from ordbench import InputError
-from ordbench_plugins.datasets.tables.spelling import is_number, is_word, listed, tidy
-from ordbench_plugins.datasets.tables.table import Cells, Table
+from ordbench_plugins.datasets.readers.dialect import Dialect
+from ordbench_plugins.datasets.readers.expected import Row, find_expected
+from ordbench_plugins.datasets.tables.spelling import is_number, is_word, listed
 
 HEAD_ROWS = 120
+MOST_SUBHEADERS = 3
 
-Row = Sequence[str]
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,8 @@ class Layout:
     header: Row | None
     skipped: int
     width: int
-    notes: Sequence[str]
+    notes: Sequence[str] = ()
+    subheaders: Sequence[Row] = ()
 
 
 class _Evidence(NamedTuple):
@@ -83,6 +83,16 @@ class _Head:
         found = self.evidence(number)
         return self.spans_table(number) and found.words >= max(1, found.numbers + 2 * found.labels)
 
+    def holds_years(self, number: int) -> bool:
+        """Whether a row is all years, one of them above words or small numbers."""
+        row = self.rows[number]
+        if self.size(number) < 2 or not all(map(_YEAR.fullmatch, filter(None, row))):
+            return False
+        return any(
+            cell and any(cells) and not any(re.match(r"\d{3}", c) for c in cells)
+            for cell, cells in zip(row, self.columns, strict=False)
+        )
+
 
 def _is_numeric(cells: Row) -> bool:
     if all(map(is_number, cells[:: len(cells) // 8 + 1])):
@@ -90,39 +100,47 @@ def _is_numeric(cells: Row) -> bool:
     return sum(map(is_number, cells)) > sum(map(is_word, cells))
 
 
-def find_layout(source: str, rows: Sequence[Row], header: int | bool | None) -> Layout:
-    """`header` is the header's row, True for the table's first row, or False for no header."""
+def find_layout(
+    source: str, rows: Sequence[Row], dialect: Dialect, sentences: Collection[int] = ()
+) -> Layout:
+    """`sentences` are the rows whose commas are followed by spaces, as those of a title are."""
+    header = dialect.header
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{source} is empty")
-    head = _Head(rows)
-    if header is None or isinstance(header, bool):
-        start = _find_start(head)
-        named = _is_header(source, head, start) if header is None else header
-    elif header > len(rows):
+    if type(header) is int and header > len(rows):
         raise InputError(f"{source} has no row {header} for dataset.header")
-    else:
+    if dialect.expected:
+        names, skipped = find_expected(source, rows, header, dialect.expected)
+        return Layout(names, skipped, len(names))
+    head = _Head(rows)
+    if type(header) is int:
         start, named = header - 1, True
+    else:
+        start = _find_start(head, sentences)
+        named = _is_header(source, head, start) if header is None else bool(header)
 
     notes = []
     if above := [number + 1 for number in head.filled if number < start]:
         notes.append(f"skipped the rows above the table: {listed(above)}")
     if not named:
         return Layout(None, start, head.width, notes)
-    skipped = start + 1
-    if skipped < len(rows) - 1 and _holds_units(head, skipped):
-        skipped += 1
-        notes.append(f"skipped row {skipped}, a second header: {listed(head.rows[skipped - 1], 4)}")
-    return Layout(head.rows[start], skipped, head.width, notes)
+    below = range(start + 1, _first_data_row(head, start + 1))
+    notes += [f"skipped row {n + 1}, a second header: {listed(head.rows[n], 4)}" for n in below]
+    return Layout(head.rows[start], below.stop, head.width, notes, [head.rows[n] for n in below])
 
 
-def _find_start(head: _Head) -> int:
+def _find_start(head: _Head, sentences: Collection[int]) -> int:
     """The header's row, or else the first row of data."""
     named = []
     for number in head.filled:
         if head.has_names(number):
             named.append(number)
+        elif head.holds_years(number):
+            continue
         elif head.size(number) >= head.dense and head.evidence(number).data:
             break
+    if named[1:] and named[0] in sentences and named[1] not in sentences:
+        del named[0]
     if named:
         # Names are all different, unlike units and group names, and sit right above the data.
         return max(
@@ -170,52 +188,17 @@ def _has_fractions(head: _Head) -> bool:
     return any(len(cell.partition(".")[2].rstrip("0")) for cell in head.columns[0])
 
 
-def _holds_units(head: _Head, number: int) -> bool:
-    found = head.evidence(number)
-    return found.words >= 2 and not found.data and not head.evidence(number + 1).words
-
-
-def named_table(source: str, layout: Layout, columns: Sequence[Cells], rows: np.ndarray) -> Table:
-    """Names the columns, and removes the empty rows and columns that spreadsheets leave."""
-    header = [tidy(name).removeprefix("# ") for name in layout.header or [""] * len(columns)]
-    if len(header) == len(columns) - 1:
-        # Either each row ends in a separator, or R has left its row names' column unnamed.
-        header = [*header, ""] if _is_empty(columns[-1]) else ["", *header]
-    if len(header) < len(columns) or any(header[len(columns) :]):
-        raise InputError(
-            f"{source}, row {layout.skipped}: the header has {len(header)} cells, "
-            f"but the rows below it have {len(columns)}"
-        )
-    used = [
-        (name, cells)
-        for name, cells in zip(header, columns, strict=False)
-        if name or not _is_empty(cells)
-    ]
-    notes = list(layout.notes)
-    named: dict[str, Cells] = {}
-    for position, (name, cells) in enumerate(used, start=1):
-        if name in named:
-            notes.append(f"column {position} repeats the name {name!r}, so it is {name}_{position}")
-            name = f"{name}_{position}"
-        named[name or f"column_{position}"] = cells
-    index = ["column_1"] if layout.header and used and not used[0][0] else []
-    table = Table(source, named, rows, notes, index=index)
-    return table.without_rows(_blank_rows([cells for _, cells in used], len(rows)))
-
-
-def _blank(cells: Cells) -> np.ndarray:
-    if pa.types.is_string(cells.type):
-        cells = pc.if_else(pc.or_(pc.ascii_is_space(cells), pc.equal(cells, "")), None, True)
-    return cells.is_null().to_numpy(zero_copy_only=False)
-
-
-def _is_empty(cells: Cells) -> bool:
-    return bool(_blank(cells[:10]).all() and _blank(cells).all())
-
-
-def _blank_rows(columns: Sequence[Cells], n_rows: int) -> np.ndarray:
-    blank = np.ones(n_rows, dtype=bool)
-    for cells in columns:
-        if blank.any():
-            blank &= _blank(cells)
-    return blank
+def _first_data_row(head: _Head, first: int) -> int:
+    """Passes over the units, questions or years that stand below the names."""
+    candidates = range(first, min(first + MOST_SUBHEADERS, len(head.rows) - 1))
+    for number in candidates:
+        # Qualtrics ends its three rows of names with this.
+        if head.rows[number] and head.rows[number][0].startswith('{"ImportId"'):
+            return number + 1
+    for number in candidates:
+        found = head.evidence(number)
+        if not ((found.words >= 2 and not found.data) or head.holds_years(number)):
+            break
+        if not (head.evidence(number + 1).words or head.holds_years(number + 1)):
+            return number + 1
+    return first

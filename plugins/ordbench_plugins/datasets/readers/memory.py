@@ -1,6 +1,5 @@
 """Data frames, arrays and sparse matrices that a Python program hands over."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -11,12 +10,15 @@ from scipy import sparse
 
 from ordbench import InputError
 from ordbench_plugins.datasets.readers.parquet import from_arrow
-from ordbench_plugins.datasets.tables.table import Table
+from ordbench_plugins.datasets.readers.svmlight import finite_matrix
+from ordbench_plugins.datasets.tables.table import Heading, Table
 
 
 def read_memory(X: Any) -> Table:
     if isinstance(X, pd.DataFrame):
         return read_frame("the data frame", X)
+    if hasattr(X, "to_pandas"):
+        return read_memory(X.to_pandas())
     try:
         shape = np.shape(X)
     except ValueError as error:
@@ -26,23 +28,20 @@ def read_memory(X: Any) -> Table:
             "the data must be a path, a DataFrame, or a 2-d array or sparse matrix of rows by "
             f"features, not a {type(X).__name__} of the shape {shape}"
         )
+    heading = Heading(named=False, span=(0, shape[1]))
     if sparse.issparse(X):
-        return Table("the matrix", {}, np.arange(shape[0]) + 1, matrix=_finite(X), in_memory=True)
+        table = Table("the matrix", {}, np.arange(shape[0]) + 1, heading, typed=True)
+        return replace(table, matrix=finite_matrix(table, _canonical(X)))
     table = read_frame("the array", pd.DataFrame(X).add_prefix("x"))
-    return replace(table, features=list(table.columns), headerless=True)
+    names = list(table.columns)
+    return replace(table, features=names, heading=replace(heading, names=names))
 
 
-def _finite(X: Any) -> sparse.csr_array:
+def _canonical(X: Any) -> sparse.csr_array:
     matrix = sparse.csr_array(X, dtype=np.float32 if X.dtype == np.float32 else np.float64)
     if not matrix.has_canonical_format:
         matrix = matrix.copy()
         matrix.sum_duplicates()
-    if len(bad := np.flatnonzero(~np.isfinite(matrix.data))):
-        row, column = matrix.indptr.searchsorted(bad[0], "right"), matrix.indices[bad[0]]
-        raise InputError(
-            f"the matrix, row {row}, column 'x{column}': {matrix.data[bad[0]]} is not a finite "
-            "number, and a sparse matrix can have no missing cells"
-        )
     return matrix
 
 
@@ -75,11 +74,9 @@ def with_column(table: Table, key: str, values: Any) -> tuple[Table, str]:
 
 def read_frame(source: str, frame: pd.DataFrame) -> Table:
     names = [str(name) for name in frame.columns]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{source} has more than one column named {min(repeated)!r}")
     columns = [pa.array(_storable(column), from_pandas=True) for _, column in frame.items()]
     table = from_arrow(source, pa.table(columns, names=names))
-    return replace(table, rows=np.arange(len(frame)) + 1, in_memory=True)
+    return replace(table, rows=np.arange(len(frame)) + 1)
 
 
 def _storable(column: pd.Series) -> pd.Series:

@@ -1,7 +1,7 @@
 """A folder of ORCA partitions: train_x.0, test_x.0, train_x.1, and so on."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,15 +9,26 @@ import numpy as np
 import pyarrow as pa
 
 from ordbench import InputError
+from ordbench_plugins.datasets import limits
+from ordbench_plugins.datasets.readers.svmlight import stack_matrices
 from ordbench_plugins.datasets.tables.spelling import counted, listed
 from ordbench_plugins.datasets.tables.table import Cells, Table
 
-_PARTITION = re.compile(r"(train|test)_(.+)\.(\d+)(\.(gz|bz2|xz|zip))?")
+_PARTITION = re.compile(r"(train|test)_(.+)[.-](\d+)(\.(arff|libsvm))?(\.(gz|bz2|xz|zip))?")
+# ORCA's own collection keeps each form in a folder named for the program that reads it.
+_FOLDERS = (".", "matlab", "weka", "libsvm")
 
 
-def read_partitions(folder: Path, read: Callable[[Path], Table]) -> Table:
+def read_partitions(folder: Path, read: Callable[[Path], Iterable[Table]]) -> Table:
     """Stacks the files. They cannot share rows, as each split is often scaled on its own."""
-    tables = [read(path) for path in _find_files(folder)]
+    paths = _find_files(folder)
+    tables, parts, cells = [], [], 0
+    for part, path in enumerate(paths):
+        for table in read(path):
+            tables.append(table)
+            parts.append(np.full(len(table.rows), part))
+            cells += len(table.rows) * len(table.columns)
+            limits.check_cells(str(folder), cells)
     first = tables[0]
     for table in tables:
         if list(table.columns) != list(first.columns):
@@ -30,10 +41,11 @@ def read_partitions(folder: Path, read: Callable[[Path], Table]) -> Table:
         source=str(folder),
         columns={name: _stack([table.columns[name] for table in tables]) for name in first.columns},
         rows=np.concatenate([table.rows for table in tables]),
-        files=[table.source for table in tables],
-        parts=np.repeat(np.arange(len(tables)), [len(table.rows) for table in tables]),
+        matrix=None if first.matrix is None else stack_matrices([t.matrix for t in tables]),
+        files=[path.absolute() for path in paths],
+        parts=np.concatenate(parts),
     ).noting(
-        f"{counted(len(tables) // 2, 'published split')}, stacked; "
+        f"{counted(len(paths) // 2, 'published split')}, stacked; "
         f"the first has {len(first.rows)} training and {len(tables[1].rows)} test rows"
     )
 
@@ -45,9 +57,10 @@ def _stack(parts: list[Cells]) -> Cells:
 
 def _find_files(folder: Path) -> list[Path]:
     """The training and the test file of each split, in turn."""
-    # ORCA's own collection keeps them in a folder named for the program that reads them.
-    paths = [*folder.iterdir(), *folder.glob("matlab/*")]
-    matches = {path: match for path in paths if (match := _PARTITION.fullmatch(path.name))}
+    for inner in _FOLDERS:
+        paths = (folder / inner).glob("*")
+        if matches := {p: match for p in paths if (match := _PARTITION.fullmatch(p.name))}:
+            break
     names = sorted({match[2] for match in matches.values()})
     if not names:
         raise InputError(

@@ -1,4 +1,7 @@
-"""Finds columns that only name or number the rows. In a sorted file they give the target away."""
+"""Finds columns that name or number the rows, or the subjects that the rows are about.
+
+In a sorted file a row's number gives the target away. So does a subject's other row.
+"""
 
 import re
 
@@ -6,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ordbench_plugins.datasets.tables.numbers import sample_of
-from ordbench_plugins.datasets.tables.table import Cells
+from ordbench_plugins.datasets.tables.spelling import USUAL_GAPS, is_word
+from ordbench_plugins.datasets.tables.table import Cells, as_floats, is_text, sample_of
 
 # In fewer rows, distinct or consecutive values can be chance.
 LEAST_ROWS = 10
@@ -17,17 +20,73 @@ _INDEX_NAME = re.compile(
     r"|row[ _.]?(names?|no|num|number)?|(s\.? ?)?no\.?|nr\.?|#",
     re.IGNORECASE,
 )
-_ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid|guid)|id[ _.-].*|(q|doc|row|user|query|case)id)|.*[a-z](Id|ID)"
+# The rest match `_words(name)`.
+_SUBJECT = (
+    r"(patient|subject|u?subj|participant|respondent|individual|user|customer|client|student|pupil"
+    r"|employee|volunteer|proband|rater|annotator|speaker|player|donor|animal|mouse|rat)"
 )
+# Under these names a column may also be a count or a category, so it takes many values to tell.
+_DOUBTFUL = (
+    r"(person|household|hh|family|child|member|case|account|pat|pt|sub|cust|resp|record"
+    r"|name|e ?mail|[psu]id)"
+)
+_SERIAL = r"(no|nr|num|nbr|number|nummer|code|key|ref|name|#)"
+_ID = r"(id|uuid|guid|identifier)"
+_ID_NAME = re.compile(
+    rf"(.* )?{_ID}|id .*|.* id {_SERIAL}|(q|doc|row|query|{_SUBJECT}|{_DOUBTFUL})id|mrn|ssn"
+)
+_SUBJECT_ID = re.compile(rf"({_SUBJECT}|{_DOUBTFUL}) ?{_ID}|id( {_SUBJECT})?|mrn|ssn")
+_KIND_ID = re.compile(
+    r"(.* )?(category|cat|type|kind|class|status|gender|sex|race|level|grade|genre|colou?r|language"
+    r"|country|region|state|city|currency|channel|method|treatment|arm|condition|visit|wave) id"
+)
+_QUERY_ID = re.compile(r"q ?id|query ?id")
+_TIME_NAME = re.compile(r"(.* )?(year|yr|age|month|week|day|hour|minute|second|time)s?( .*)?")
+
+
+def _words(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def is_id_name(name: str) -> bool:
-    return bool(_ID_NAME.fullmatch(name))
+    return bool(_ID_NAME.fullmatch(_words(name)))
 
 
 def is_index_name(name: str) -> bool:
-    return bool(_INDEX_NAME.fullmatch(name))
+    """Whether distinct whole numbers under this name only number the rows."""
+    return bool(_INDEX_NAME.fullmatch(name) or re.fullmatch(f"{_SUBJECT} ?{_SERIAL}", _words(name)))
+
+
+def is_query_name(name: str) -> bool:
+    return bool(_QUERY_ID.fullmatch(_words(name)))
+
+
+def is_subject_name(name: str) -> bool:
+    return bool(_SUBJECT_ID.fullmatch(_words(name)) or re.match(_SUBJECT, _words(name)))
+
+
+def least_subjects(name: str, cells: Cells) -> int | None:
+    """How many values make this column's repeats those of subjects; None if it names none."""
+    words = _words(name)
+    named = re.fullmatch(rf"(?:.* (?=\S+ {_SERIAL}))?({_SUBJECT}|{_DOUBTFUL}) ?{_SERIAL}?", words)
+    if not (named or is_id_name(name)) or _KIND_ID.fullmatch(words) or has_fractions(cells):
+        return None
+    if _SUBJECT_ID.fullmatch(words) or is_query_name(name):
+        return 2
+    if not named:
+        return 5
+    if not re.search(rf"\b{_SUBJECT}", words):
+        return 20
+    # Numbers and codes such as P01 name subjects, while words may be `student: yes` or `maths`.
+    if not is_text(cells) or all(re.search(r"\d", c) for c in filter(is_word, sample_of(cells))):
+        return 5
+    return 20 if words == "subject" else 10
+
+
+def has_fractions(cells: Cells) -> bool:
+    if not is_text(cells):
+        return bool(pa.types.is_floating(cells.type)) and not are_whole(as_floats(cells))
+    return any(re.fullmatch(r"\s*-?\d*[.,]\d*[1-9]\d*\s*", cell) for cell in sample_of(cells))
 
 
 def are_whole(values: np.ndarray) -> bool:
@@ -43,6 +102,10 @@ def are_distinct_whole(values: np.ndarray) -> bool:
     )
 
 
+def measures_time(name: str, values: np.ndarray) -> bool:
+    return bool(_TIME_NAME.fullmatch(_words(name)) or 1800 <= values.min() <= values.max() <= 2100)
+
+
 def count_rows(values: np.ndarray) -> bool:
     """Whether the values are consecutive whole numbers, in any order."""
     n_rows = len(values)
@@ -55,9 +118,10 @@ def may_be_ids(values: np.ndarray, leading: bool) -> bool:
     return len(values) >= LEAST_ROWS and placed and are_distinct_whole(values)
 
 
-def name_rows(cells: Cells) -> bool:
-    """Whether every cell of a text column differs from the others."""
-    if len(cells) < LEAST_ROWS or not pa.types.is_string(cells.type):
-        return False
+def distinct_share(cells: Cells) -> float:
+    """The different texts over the filled cells; 0 where there are too few to tell."""
     sample = sample_of(cells)
-    return len(set(sample)) == len(sample) and len(pc.unique(cells)) == len(cells)
+    if len(sample) < LEAST_ROWS or len(set(sample)) < len(sample) / 4:
+        return 0
+    filled = cells.filter(pc.invert(pc.is_in(cells, pa.array(USUAL_GAPS)))).drop_null()
+    return len(pc.unique(filled)) / len(filled)

@@ -1,54 +1,105 @@
-"""Reads a column as labels, and marks the cells that stand for a missing value."""
+"""Reads a column as labels."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ordbench_plugins.datasets.tables.spelling import MISSING, fold, tidy
-from ordbench_plugins.datasets.tables.table import Cells
+from ordbench_plugins.datasets.tables.table import Cells, Table, as_flags, distinct
+
+_PLAIN_NUMBER = re.compile(r"[+-]?\d*\.?\d+(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
+# The one label that pandas.read_csv takes for a missing cell, and we do not.
+_LOST_BY_PANDAS = "None"
 
 
-def blank_out(cells: Cells, markers: Sequence[object]) -> Cells:
-    """Empties the cells that equal one of the user's markers, as text or as a number."""
-    if not markers:
-        return cells
-    texts = pc.utf8_lower(pc.utf8_trim_whitespace(pc.cast(cells, pa.string())))
-    spellings = pa.array([str(marker).strip().lower() for marker in markers])
-    marked = pc.is_in(texts, spellings)
-    for marker in markers:
-        with suppress(ValueError):
-            digits = f"{float(str(marker)):f}".rstrip("0").replace(".", "[.,]")
-            padded = rf"^({digits}0*|{digits.removesuffix('[.,]')})$"
-            marked = pc.or_kleene(marked, pc.match_substring_regex(texts, padded))
-    return pc.if_else(marked, None, cells)
+@dataclass(frozen=True)
+class Labels:
+    """A categorical column's `labels`. With `exact`, letter case tells them apart.
+
+    `null` is the label that a typed table's null stands for, as the training rows had no gaps.
+    """
+
+    labels: Sequence[str]
+    exact: bool = False
+    ordered: bool = False
+    null: str | None = None
+
+    def read(self, table: Table, name: str) -> pd.Categorical:
+        """Labels that training did not see follow the others, which then have no order."""
+        cells = table.columns[name]
+        texts, codes = distinct(cells)
+        labels = list(self.labels)
+        unseen: dict[str, int] = {}
+        places = []
+        for text in texts.to_pylist():
+            place = self.place(text)
+            if place is None and tidy(text).lower() not in MISSING:
+                place = unseen.setdefault(self._key(text), len(labels))
+                labels += [tidy(text)] * (place == len(labels))
+            places.append(-1 if place is None else place)
+        codes = np.array(places, dtype=np.int32)[codes]
+        if self.null and table.typed and name not in table.categories:
+            codes[as_flags(cells.is_null())] = labels.index(self.null)
+        return pd.Categorical.from_codes(codes, labels, ordered=self.ordered and not unseen)
+
+    def place(self, text: str) -> int | None:
+        if text in self._places:
+            return self._places[text]
+        return self._places.get(self._key(text), self._places.get(_value(text)))
+
+    def _key(self, text: str) -> str:
+        return tidy(text) if self.exact else fold(text)
+
+    @cached_property
+    def _places(self) -> dict[object, int]:
+        return {
+            key(label): place
+            for key in (_value, self._key, str)
+            for place, label in enumerate(self.labels)
+        }
 
 
-def read_labels(
-    cells: Cells, exact: bool = False, known: Collection[str] = ()
-) -> tuple[pd.Categorical, list[list[str]]]:
+def _value(text: str) -> object:
+    """What survives when a program parses a label: 007 becomes 7.0, and TRUE becomes true."""
+    text = text.strip()
+    if text.lower() in ("true", "false"):
+        return (text.lower(),)
+    return Decimal(text) if _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def find_labels(
+    table: Table, name: str, exact: bool = False, known: Collection[str] = ()
+) -> tuple[Labels, list[list[str]]]:
     """The labels, and the sets of spellings that were merged into the commonest of each.
 
-    With `exact`, letter case tells labels apart. A `known` label is never taken for missing.
+    A `known` label is never taken for missing.
     """
-    encoded = pc.dictionary_encode(pc.cast(cells, pa.string())).combine_chunks()
-    codes = encoded.indices.fill_null(-1).to_numpy()
-    spellings = [tidy(text) for text in encoded.dictionary.to_pylist()]
-    counts = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:]
+    texts, codes = distinct(table.columns[name])
+    spellings = [tidy(text) for text in texts.to_pylist()]
     blanks = MISSING - {fold(label) for label in known}
+    alike: dict[str, dict[str, None]] = defaultdict(dict)
+    for code in np.argsort(-np.bincount(codes), kind="stable"):
+        if (text := spellings[code]).lower() not in blanks:
+            alike[text if exact else fold(text)][text] = None
+    families = [list(alike[key]) for key in sorted(alike)]
+    lost = _LOST_BY_PANDAS in spellings and not any(text.lower() in blanks for text in spellings)
+    null = next((f[0] for f in families if _LOST_BY_PANDAS in f), None)
+    labels = Labels(
+        [family[0] for family in families],
+        exact,
+        null=null if lost and not (table.typed or table.missing.get(name)) else None,
+    )
+    return labels, [family for family in families if len(family) > 1]
 
-    alike = defaultdict(list)
-    for code in np.argsort(-counts, kind="stable"):
-        if spellings[code].lower() not in blanks:
-            alike[spellings[code] if exact else fold(spellings[code])].append(code)
-    families = [alike[key] for key in sorted(alike)]
-    recoded = np.full(len(spellings) + 1, -1)
-    for label, family in enumerate(families):
-        recoded[family] = label
-    variants = [list(dict.fromkeys(spellings[code] for code in family)) for family in families]
-    labels = pd.Categorical.from_codes(recoded[codes], [names[0] for names in variants])
-    return labels, [names for names in variants if len(names) > 1]
+
+def label_codes(cells: Cells) -> np.ndarray:
+    """Numbers the column's different labels in order of appearance, with -1 for a missing one."""
+    texts, codes = distinct(cells)
+    tidied = [None if text.lower() in MISSING else text for text in map(tidy, texts.to_pylist())]
+    return pd.factorize(np.array(tidied, dtype=object))[0][codes]

@@ -3,68 +3,179 @@
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ordbench_plugins.datasets.tables import spelling
-from ordbench_plugins.datasets.tables.table import Cells, Table
+from ordbench_plugins.datasets.tables.missing import numeric_codes
+from ordbench_plugins.datasets.tables.table import (
+    SAMPLE_ROWS,
+    Cells,
+    Table,
+    as_flags,
+    as_floats,
+    distinct,
+    is_text,
+    sample_of,
+)
 
-SAMPLE_ROWS = 300
 # A column with no more numbers than this, and a common word, is a scale such as 2, 3, 4, 5more.
 MOST_SCALE_POINTS = 10
 RARE_SHARE = 0.05
 
+_AMBIGUOUS = (
+    "may hold a decimal mark, a thousands mark or a list of answers. Say which mark is decimal "
+    "with dataset.decimal=point or dataset.decimal=comma, or list the column in dataset.categorical"
+)
 
-def sample_of(cells: Cells) -> list[str]:
-    """Cells from all over a text column."""
-    run = SAMPLE_ROWS // 10
-    starts = range(0, len(cells), max(run, len(cells) // 10))
-    return [cell for start in starts for cell in cells.slice(start, run).to_pylist() if cell]
+
+class _Mixture(NamedTuple):
+    """Each row's place among the column's distinct cells, and which of those are what."""
+
+    codes: np.ndarray
+    numeric: np.ndarray
+    words: np.ndarray
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A numeric column's `decimal` mark and unit `sign`.
+
+    With `flags` it held true and false. With `grouped` it held whole numbers such as 1.234.
+    """
+
+    decimal: str | None = None
+    sign: str = ""
+    flags: bool = False
+    grouped: bool = False
+
+    def read(self, table: Table, name: str) -> np.ndarray:
+        """The column as floats, with NaN for missing cells."""
+        values = self.parse(table, name)
+        if isinstance(values, _Mixture):
+            mark = {",": " with a decimal comma", ".": " with a decimal point"}
+            how = mark.get(table.decimal or self.decimal or "", "")
+            how += f" in {self.sign}" if self.sign else ""
+            position = int(values.words[values.codes].argmax())
+            raise table.error(name, position, f"is not a number{how}, as in the training rows")
+        if not is_text(table.columns[name]):
+            self._refuse_other_parsers(table, name, values)
+        return values
+
+    def _refuse_other_parsers(self, table: Table, name: str, values: np.ndarray) -> None:
+        if self.grouped and table.typed:
+            problem = "has a fraction where the training rows had thousands; read it as text"
+            table.refuse(name, values % 1 > 0, problem)
+        if self.sign == "%" and not table.typed:
+            table.refuse(name, ~np.isnan(values), "lacks the % that the training rows had as text")
+
+    def parse(self, table: Table, name: str) -> np.ndarray | _Mixture:
+        cells = table.columns[name]
+        if pa.types.is_timestamp(cells.type):
+            raise table.error(name, int(as_flags(cells.is_valid()).argmax()), "is not a number")
+        values: np.ndarray | _Mixture | None = None
+        if not is_text(cells):
+            values = as_floats(cells)
+        elif not self.sign:
+            values = _read_plain(cells, table.decimal or self.decimal)
+        if values is None:
+            values = self._read_spelled(table, name)
+        if isinstance(values, _Mixture):
+            return values
+        table.refuse(name, np.isinf(values), "is not a finite number")
+        if codes := numeric_codes(table.missing.get(name, ())):
+            return np.where(np.isin(values, codes), np.nan, values)
+        return values
+
+    def _read_spelled(self, table: Table, name: str) -> np.ndarray | _Mixture:
+        """Reads each distinct cell, allowing for thousands marks, unit signs and dashes."""
+        decimal = table.decimal or self.decimal
+        texts, codes = distinct(table.columns[name])
+        texts = pc.utf8_lower(pc.utf8_trim(pc.utf8_normalize(texts, "NFKC"), " \t\0"))
+        texts = pc.replace_substring(texts, "\N{MINUS SIGN}", "-")
+        missing = as_flags(pc.is_in(texts, pa.array(spelling.MISSING | spelling.MISSING_NUMBER)))
+        if self.flags:
+            texts = pc.replace_substring(pc.replace_substring(texts, "true", "1"), "false", "0")
+        # 12% beside 0.12 is not one scale, while $12 beside 12 is.
+        signed = as_flags(pc.match_substring(texts, "%")) if self.sign == "%" else True
+        if self.sign:
+            texts = pc.replace_substring(texts, self.sign, "", max_replacements=1)
+            texts = pc.utf8_trim_whitespace(texts)
+
+        pattern = spelling.number_pattern(decimal or ".")
+        numeric = as_flags(pc.match_substring_regex(texts, pattern)) & signed
+        if decimal is None:
+            unsure = as_flags(pc.match_substring_regex(texts, r"^[+-]?\d+,\d+$"))
+            if (numeric | unsure | missing).all():
+                table.refuse(name, unsure[codes], _AMBIGUOUS)
+        if (words := ~(numeric | missing)).any():
+            return _Mixture(codes, numeric, words)
+        for mark in (" ", "'", "." if decimal == "," else ","):
+            texts = pc.replace_substring(texts, mark, "")
+        return as_floats(pc.if_else(numeric, pc.replace_substring(texts, ",", "."), None))[codes]
 
 
 def find_decimal(table: Table, names: Iterable[str]) -> str | None:
     """The decimal mark that most cells need, or None when no cell settles it."""
+    separator = table.heading.separator
     samples = {
         name: sorted(filter(spelling.is_number, set(sample_of(table.columns[name]))))
         for name in names
-        if pa.types.is_string(table.columns[name].type)
+        if is_text(table.columns[name])
     }
-    votes = Counter(spelling.decimal_mark(cell) for cells in samples.values() for cell in cells)
+    votes = Counter(
+        spelling.decimal_mark(cell)
+        for cells in samples.values()
+        if not spelling.may_be_ticks(cells, separator)
+        for cell in cells
+    )
     if votes[","] or votes["."]:
         return "," if votes[","] > votes["."] else "."
     # 1.234 is a plain fraction, except in the forms that decimal-comma spreadsheets save.
     for name, cells in samples.items():
         pointed = [cell for cell in cells if "." in cell]
-        beside_whole = table.separator == "\t" and len(pointed) < len(cells)
-        if pointed and (table.separator == ";" or beside_whole):
+        beside_whole = separator == "\t" and len(pointed) < len(cells)
+        if pointed and (separator == ";" or beside_whole):
             raise table.error(name, table.columns[name].index(pointed[0]).as_py(), _AMBIGUOUS)
     return None
 
 
-_AMBIGUOUS = (
-    "may hold a decimal mark or a thousands mark; "
-    "say which mark is decimal with dataset.decimal=point or dataset.decimal=comma"
-)
-
-
-def read_numbers(table: Table, name: str) -> np.ndarray | None:
-    """The column as floats with NaN for missing cells, or None when it is text."""
+def find_numbers(table: Table, name: str) -> tuple[Numbers, np.ndarray] | None:
+    """How the column spells its numbers, and their values; or None when it is text."""
     cells = table.columns[name]
-    if pa.types.is_string(cells.type):
-        values = _read_plain(cells, table.decimal)
-        if values is None:
-            values = _read_spelled(table, name)
-    else:
-        values = _floats(cells)
-    if values is not None and np.isinf(values).any():
-        raise table.error(name, int(np.isinf(values).argmax()), "is not a finite number")
-    return values
+    sample = sample_of(cells) if is_text(cells) else []
+    if len(sample) >= SAMPLE_ROWS // 2 and all(map(spelling.is_word, sample)):
+        return None
+    if spelling.may_be_ticks(sample, table.heading.separator) and (
+        table.decimal == "." or any(map(spelling.is_word, sample))
+    ):
+        return None
+    numbers = Numbers(
+        table.decimal,
+        _unit_sign(sample),
+        flags=pa.types.is_boolean(cells.type),
+        grouped=table.decimal == "," and "." in (joined := "".join(sample)) and "," not in joined,
+    )
+    values = numbers.parse(table, name)
+    if isinstance(values, _Mixture):
+        _refuse_strays(table, name, *values)
+        return None
+    if numbers.grouped and (values % 1 > 0).any():
+        numbers = Numbers(numbers.decimal, numbers.sign)
+    return numbers, values
 
 
-def _floats(cells: Cells) -> np.ndarray:
-    return pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+def _unit_sign(sample: list[str]) -> str:
+    """The sign that all of the numbers have."""
+    signs = set(spelling.UNIT_SIGNS)
+    for cell in filter(spelling.is_number, sample):
+        if not (signs := signs & set(spelling.tidy(cell))):
+            break
+    return signs.pop() if len(signs) == 1 else ""
 
 
 def _read_plain(cells: Cells, decimal: str | None) -> np.ndarray | None:
@@ -77,9 +188,9 @@ def _read_plain(cells: Cells, decimal: str | None) -> np.ndarray | None:
     if decimal == ",":
         cells = pa.chunked_array([_swap_marks(chunk) for chunk in cells.chunks], pa.string())
     with suppress(pa.ArrowInvalid):
-        return _floats(cells)
+        return as_floats(cells)
     with suppress(pa.ArrowInvalid):
-        return _floats(pc.if_else(pc.is_in(cells, pa.array(spelling.USUAL_GAPS)), None, cells))
+        return as_floats(pc.if_else(pc.is_in(cells, pa.array(spelling.USUAL_GAPS)), None, cells))
     return None
 
 
@@ -92,49 +203,6 @@ def _swap_marks(chunk: pa.StringArray) -> pa.StringArray:
     )
 
 
-def _flags(mask: pa.Array) -> np.ndarray:
-    return mask.to_numpy(zero_copy_only=False)
-
-
-def _read_spelled(table: Table, name: str) -> np.ndarray | None:
-    """Reads each distinct cell, allowing for thousands marks, unit signs and dashes."""
-    cells = table.columns[name]
-    sample = sample_of(cells)
-    if len(sample) >= SAMPLE_ROWS // 2 and all(map(spelling.is_word, sample)):
-        return None
-    encoded = pc.dictionary_encode(cells.fill_null("").combine_chunks())
-    codes = encoded.indices.to_numpy()
-    texts = pc.utf8_trim(pc.utf8_normalize(encoded.dictionary, "NFKC"), " \t\0")
-    texts = pc.replace_substring(texts, "\N{MINUS SIGN}", "-")
-    blanks = pa.array(spelling.MISSING | spelling.MISSING_NUMBER)
-    missing = _flags(pc.is_in(pc.utf8_lower(texts), blanks))
-    texts = _without_unit_sign(texts, missing)
-
-    numeric = _flags(pc.match_substring_regex(texts, spelling.number_pattern(table.decimal or ".")))
-    if table.decimal is None:
-        unsure = _flags(pc.match_substring_regex(texts, r"^[+-]?\d+,\d+$"))
-        if unsure.any() and (numeric | unsure | missing).all():
-            raise table.error(name, int(unsure[codes].argmax()), _AMBIGUOUS)
-    words = ~(numeric | missing)
-    if words.any():
-        _refuse_strays(table, name, codes, numeric, words)
-        return None
-    for mark in (" ", "'", "." if table.decimal == "," else ","):
-        texts = pc.replace_substring(texts, mark, "")
-    return _floats(pc.if_else(numeric, pc.replace_substring(texts, ",", "."), None))[codes]
-
-
-def _without_unit_sign(texts: pa.Array, missing: np.ndarray) -> pa.Array:
-    """Removes a sign only if every cell has it: 12% beside 0.12 is not one scale."""
-    first = texts[int(missing.argmin())].as_py()
-    for sign in set(first) & set(spelling.UNIT_SIGNS):
-        if (_flags(pc.match_substring(texts, sign)) | missing).all():
-            return pc.utf8_trim_whitespace(
-                pc.replace_substring(texts, sign, "", max_replacements=1)
-            )
-    return texts
-
-
 def _refuse_strays(
     table: Table, name: str, codes: np.ndarray, numeric: np.ndarray, words: np.ndarray
 ) -> None:
@@ -145,19 +213,18 @@ def _refuse_strays(
         n_words == words.sum() or n_words < RARE_SHARE * n_numbers
     )
     examples = [table.columns[name][int(row)].as_py() for row in np.flatnonzero(in_words)[:50]]
-    position = int(in_words.argmax())
     if all(map(spelling.is_number, examples)):
-        raise table.error(
+        table.refuse(
             name,
-            position,
+            in_words,
             "differs from the file's other numbers in its decimal mark or unit sign. "
             "Correct it, set dataset.decimal, or list the column in dataset.categorical",
         )
-    if not (many_numbers or rare_words):
-        return
-    raise table.error(
-        name,
-        position,
-        f"is not a number, though {n_numbers} of the column's {len(codes)} cells are. Correct it, "
-        "list it in dataset.missing, or list the column in dataset.categorical or dataset.drop",
-    )
+    if many_numbers or rare_words:
+        table.refuse(
+            name,
+            in_words,
+            f"is not a number, though {n_numbers} of the column's {len(codes)} cells are. "
+            "Correct it, list it in dataset.missing, "
+            "or list the column in dataset.categorical or dataset.drop",
+        )

@@ -1,8 +1,8 @@
-"""How people spell numbers, dates, labels and missing values in a cell."""
+"""How people spell numbers, labels and missing values in a cell."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 # All in lower case. The second set could be real labels, so it counts only among numbers.
@@ -27,12 +27,7 @@ def number_pattern(decimal: str) -> str:
 
 POINT_NUMBER = re.compile(number_pattern("."), re.ASCII)
 COMMA_NUMBER = re.compile(number_pattern(","), re.ASCII)
-
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DATE = (
-    rf"(?i)^(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{{4}}"
-    rf"|\d\d?[ -]{_MONTH}[ -]\d\d(\d\d)?|{_MONTH} \d\d?,? \d{{4}})([ T,]+\d\d?:\d\d.*)?$"
-)
+_TICKS = re.compile(r"[1-9]\d?(, ?[1-9]\d?)*")
 
 
 def tidy(text: str) -> str:
@@ -43,6 +38,11 @@ def tidy(text: str) -> str:
 def fold(label: str) -> str:
     """What the spellings of one label have in common."""
     return tidy(label).casefold().removesuffix(".")
+
+
+def plain_name(name: str) -> str:
+    """What the spellings of one column's name have in common."""
+    return fold(name).replace(" ", "_")
 
 
 def bare_number(cell: str) -> str:
@@ -68,6 +68,18 @@ def is_word(cell: str) -> bool:
     """Whether a cell holds something that is neither a number nor a missing value."""
     lower = cell.strip().lower()
     return not (lower in MISSING or lower in MISSING_NUMBER or is_number(cell))
+
+
+def may_be_ticks(cells: Iterable[str], separator: str | None) -> bool:
+    """Whether cells such as 2,5 may be the boxes that someone ticked, rather than fractions.
+
+    Files with decimal commas have semicolons between their cells, and no box is ticked twice.
+    """
+    answers = [cell.strip() for cell in cells if cell.strip().lower() not in MISSING]
+    if separator in (";", " ") or not all(map(_TICKS.fullmatch, answers)):
+        return False
+    ticks = [re.split(", ?", answer) for answer in answers]
+    return any(row[1:] for row in ticks) and all(len(set(row)) == len(row) for row in ticks)
 
 
 def listed(items: Sequence[object], most: int = 12) -> str:
