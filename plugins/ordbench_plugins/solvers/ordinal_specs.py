@@ -1,6 +1,7 @@
 """Registers the kernel ordinal solvers."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from ordbench import LogRange, SolverSpec, Task, hookimpl
 from ordbench_plugins.solvers.sparse_specs import WIDTHLESS_KERNELS
@@ -13,6 +14,41 @@ _OCVM_SPACE = {"gamma": _GAMMA, "C": LogRange(0.03, 30.0, limits=(1e-4, 1e4))}
 # A sphere's C acts like a hyperplane's C times (q - 1) / 2.
 _SPHERE_SPACE = {"gamma": _GAMMA, "C": LogRange(1.0, 1000.0, limits=(1e-2, 1e5))}
 
+_NARROWING = 1 / 8
+
+_CHU_AND_KEERTHI = """@article{chu2007support,
+  author = {Chu, Wei and Keerthi, S. Sathiya},
+  title = {Support Vector Ordinal Regression},
+  journal = {Neural Computation},
+  volume = {19},
+  number = {3},
+  pages = {792--815},
+  year = {2007}
+}"""
+_SHEVADE_AND_CHU = """@inproceedings{shevade2006minimum,
+  author = {Shevade, Shirish K. and Chu, Wei},
+  title = {Minimum Enclosing Spheres Formulations for Support Vector Ordinal Regression},
+  booktitle = {Sixth International Conference on Data Mining (ICDM)},
+  pages = {1054--1058},
+  year = {2006}
+}"""
+_GU_WANG_AND_LI = """@article{gu2010ordinal,
+  author = {Gu, Bin and Wang, Jian-Dong and Li, Tao},
+  title = {Ordinal-Class Core Vector Machine},
+  journal = {Journal of Computer Science and Technology},
+  volume = {25},
+  number = {4},
+  pages = {699--708},
+  year = {2010}
+}"""
+
+
+def narrow_with_more_rows(params: dict[str, Any], tuned_on: int, fitted_on: int) -> dict[str, Any]:
+    """More rows afford a narrower kernel. C stays: dividing it by their number would underfit."""
+    if not isinstance(gamma := params.get("gamma"), int | float):
+        return params
+    return {**params, "gamma": gamma * (fitted_on / tuned_on) ** _NARROWING}
+
 
 @hookimpl
 def ordbench_solvers() -> Iterator[SolverSpec]:
@@ -24,6 +60,8 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
             {"constraints": constraints},
             [Task.ORDINAL],
             f"Parallel hyperplanes with {constraints} threshold constraints",
+            carry_over=narrow_with_more_rows,
+            citation=_CHU_AND_KEERTHI,
         )
         yield SolverSpec(
             f"sphere_{short}",
@@ -32,6 +70,8 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
             {"constraints": constraints},
             [Task.ORDINAL],
             f"Concentric spheres with {constraints} radius constraints (a reconstruction)",
+            carry_over=narrow_with_more_rows,
+            citation=_SHEVADE_AND_CHU,
         )
     yield SolverSpec(
         "ocvm",
@@ -40,6 +80,8 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
         tasks=[Task.ORDINAL],
         description="The Ordinal-Class Core Vector Machine's problem, solved to a stated gap",
         max_tune_size=12_000,  # its basis can afford them, and more rows favour a narrower kernel
+        carry_over=narrow_with_more_rows,
+        citation=_GU_WANG_AND_LI,
     )
     yield SolverSpec(
         "ocvm_coreset",
@@ -48,4 +90,5 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
         {"algorithm": "coreset"},
         [Task.ORDINAL],
         "OCVM's Algorithm 1 as printed; on noisy data it stops far from the optimum",
+        citation=_GU_WANG_AND_LI,
     )

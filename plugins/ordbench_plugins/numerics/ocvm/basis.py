@@ -13,7 +13,8 @@ from ordbench_plugins.numerics.progress import Trace
 
 _FIRST_SIZE = 128
 _GROWTH_ROWS = 100_000
-_WORTHWHILE_GAIN = 0.02  # of the objective, for doubling the basis
+_GAIN_PER_BASIS_ROW = 1e-5
+_DEAR_SIZE = 2048
 _GROWTH_TOL = 4e-3
 _LEAST_PIVOT = 1e-9
 _LEAST_FLOAT32_PIVOT = 1e-5
@@ -52,10 +53,10 @@ def solve_on_basis(
         gain = 1 - point.objective / before
         if len(basis) - size < wanted / 8:
             reason = "further rows add nothing new"
-        elif gain < _WORTHWHILE_GAIN and size + wanted < most_rows:
+        elif gain < _worthwhile_gain(len(basis), len(rows)) and size + wanted < most_rows:
             reason = f"the last growth gained only {max(gain, 0):.1%}"
         elif size + wanted == most_rows:
-            reason = "that is max_basis" + (f"; the last growth gained {gain:.0%}" if size else "")
+            reason = "that is max_basis" + (f"; the last growth gained {gain:.1%}" if size else "")
     if not whole:
         hessian, problem = problem.hessian, Restricted(problem.columns, root, X, None, loss, dtype)
         problem.hessian = hessian
@@ -69,6 +70,15 @@ def solve_on_basis(
     coefficients, b = problem.coefficients(point.x), point.x[len(basis) :]
     objective = point.objective
     return Solution(problem.columns, coefficients, b, objective, gap, steps, summary, 1 / objective)
+
+
+def _worthwhile_gain(size: int, n_rows: int) -> float:
+    """The share of P that doubling the basis to `size` must have gained, to earn another doubling.
+
+    Test error falls by about as much as P does, and a small basis is cheap to double. A dear one
+    must also have gained more than its new half could by fitting noise.
+    """
+    return max(_GAIN_PER_BASIS_ROW * size, size / 2 / n_rows if size >= _DEAR_SIZE else 0.0)
 
 
 def _precision(root: np.ndarray, tol: float) -> type[np.floating]:

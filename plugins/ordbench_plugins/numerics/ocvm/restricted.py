@@ -15,7 +15,7 @@ from ordbench_plugins.numerics.rows import entries_per_row
 
 _PASS_ENTRIES = 2**17
 _HESSIAN_ENTRIES = 2**22
-_HESSIAN_ROWS_PER_COLUMN = 12
+_HESSIAN_ROWS_PER_COLUMN = (4, 12)
 _FREE_HESSIAN_WORK = 2e9  # a small basis can afford many more rows
 
 
@@ -59,7 +59,7 @@ class Restricted:
         """
         point, size = self._evaluate(x), len(self.columns)
         history: list[tuple[np.ndarray, np.ndarray]] = []
-        steps_per_hessian = np.clip(size // 128, 1, 6)  # a large one is dear
+        steps_per_hessian = max(size // 128, 1)  # a large one is dear
         while True:
             if self.hessian is None or len(history) >= steps_per_hessian:
                 self.hessian, history = self._factorise_hessian(point), []
@@ -145,7 +145,9 @@ class Restricted:
     def _hessian_rows(self, point: Point) -> tuple[np.ndarray, np.ndarray]:
         """Rows with a loss, and the inverse of the chance with which each was drawn."""
         size = len(self.columns)
-        wanted = max(_HESSIAN_ROWS_PER_COLUMN * size, _FREE_HESSIAN_WORK / max(size, 100) ** 2)
+        # A rougher Hessian needs more passes, which are cheap if the rows are few.
+        per_column = np.clip(len(point.f) / 4 / size, *_HESSIAN_ROWS_PER_COLUMN)
+        wanted = max(per_column * size, _FREE_HESSIAN_WORK / max(size, 100) ** 2)
         rows = np.flatnonzero(self.loss(point.f, point.x[size:])[1])
         if not point.f.any():  # at the start a row's pulls up and down can cancel
             rows = np.flatnonzero(self.loss.weight)

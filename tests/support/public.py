@@ -1,0 +1,31 @@
+"""What the packages export, found from `__all__`, so that new names are tested unasked."""
+
+import inspect
+from importlib import import_module
+
+from sklearn.base import BaseEstimator
+
+PACKAGES = [
+    "ordbench_plugins.solvers",
+    "ordbench_plugins.baselines",
+    "ordbench_plugins.metrics",
+    "ordbench_plugins.datasets",
+]
+PUBLIC = {
+    f"{package}.{name}": getattr(import_module(package), name)
+    for package in PACKAGES
+    for name in getattr(import_module(package), "__all__", ())
+}
+ESTIMATORS = {
+    subject.__name__: subject
+    for subject in PUBLIC.values()
+    if inspect.isclass(subject)
+    and issubclass(subject, BaseEstimator)
+    and hasattr(subject, "predict")
+}
+
+
+def made(name, **wishes):
+    """The estimator with those of the wishes that it has a parameter for."""
+    model = ESTIMATORS[name]()
+    return model.set_params(**{k: v for k, v in wishes.items() if k in model.get_params()})
