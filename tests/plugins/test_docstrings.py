@@ -6,7 +6,7 @@ import inspect
 import pytest
 from numpydoc.validate import validate
 
-from support.public import PUBLIC
+from support.public import PUBLIC, case
 
 DOCUMENTED = {
     path: subject
@@ -38,7 +38,7 @@ def test_the_docstrings_are_valid(path):
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("path", DOCUMENTED)
+@pytest.mark.parametrize("path", list(map(case, DOCUMENTED)))
 def test_the_example_runs(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = inspect.getdoc(DOCUMENTED[path]) or ""

@@ -3,6 +3,7 @@
 import inspect
 from importlib import import_module
 
+import pytest
 from sklearn.base import BaseEstimator
 
 PACKAGES = [
@@ -23,6 +24,11 @@ ESTIMATORS = {
     and issubclass(subject, BaseEstimator)
     and hasattr(subject, "predict")
 }
+
+
+def case(name, *more):
+    """A test's parameters, marked if the name needs an extra."""
+    return pytest.param(name, *more, marks=[pytest.mark.extras] * name.endswith("CatBoost"))
 
 
 def made(name, **wishes):

@@ -36,15 +36,13 @@ class OrdinalScorer:
     Examples
     --------
     >>> import numpy as np
-    >>> from sklearn.model_selection import GridSearchCV
+    >>> from sklearn.model_selection import cross_val_score
     >>> from ordbench_plugins.metrics import OrdinalScorer
     >>> from ordbench_plugins.solvers import SVOR
     >>> order = ["low", "mid", "high"]
-    >>> X, y = np.linspace(-2, 2, 60)[:, None], np.repeat(order, 20)
-    >>> grid = {"gamma": [1, 10_000]}
-    >>> search = GridSearchCV(SVOR(classes=order), grid, scoring=OrdinalScorer("amae"))
-    >>> search.fit(X, y).best_params_
-    {'gamma': 1}
+    >>> X, y = np.repeat([[-1], [0], [1]], 10, axis=0), np.repeat(order, 10)
+    >>> cross_val_score(SVOR(classes=order), X, y, scoring=OrdinalScorer("qwk"), cv=3)
+    array([1., 1., 1.])
     """
 
     def __init__(self, metric: str, classes: Sequence[Any] | None = None, costs: Any = None):

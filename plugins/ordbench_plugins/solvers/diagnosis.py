@@ -1,5 +1,6 @@
 """Why a fitted model may be useless, in sentences that name the cause."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,32 +20,42 @@ _NO_OVERLAP = 1e-4
 
 
 def doubt(
-    model: Any, X: Rows, weight: np.ndarray, predicted: np.ndarray, columns: Columns
+    model: Any,
+    X: Rows,
+    weight: np.ndarray,
+    predicted: np.ndarray,
+    columns: Columns,
+    centred: bool = False,
 ) -> str | None:
     """What is wrong with a classifier on these kernel functions, if anything.
 
-    `predicted` are its labels for `rows_of_each_class`.
+    `predicted` are its labels for `rows_of_each_class`. `centred` says that it ignores offsets.
     """
     names, kernel = getattr(model, "feature_names_in_", None), columns.kernel
-    constant, local = len(set(predicted)) == 1, kernel.name in ("rbf", "matern", "laplacian")
+    [(label, count)] = Counter(predicted.tolist()).most_common(1)
+    constant = count >= len(predicted) - (
+        len(predicted) > _ROWS_PER_CLASS + 4
+    )  # but for a wild row
+    local = kernel.name in ("rbf", "matern", "laplacian")
     cause = None
     if isinstance(kernel.name, str) and kernel.name != "precomputed":
         cause = swamping(X, weight, names)
         if kernel.name.endswith(("linear", "poly")):
-            cause = _far_from_zero(X, weight, names) or cause
+            offset = None if centred else _far_from_zero(X, weight, names)
+            cause = offset or _wild_cell(X, weight, names) or cause
     # With few distinct rows, a narrow kernel is a table of them, and may serve well.
-    if local and (constant or 2 * len(columns) > np.count_nonzero(weight)):
+    if local and (constant or 5 * len(columns) > np.count_nonzero(weight)):
         cause = cause or narrowness(columns, X, weight)
     cause = cause or wild_weight(weight)
     if not constant:
         return cause
     cause = cause or _weak_fit(X, weight, model.C, kernel.gamma if local else None)
-    return f"It predicts {predicted.tolist()[0]!r} for the rows of every class. {cause}"
+    return f"It predicts {label!r} for the rows of every class. {cause}"
 
 
 def swamping(X: Rows, weight: np.ndarray, names: Names = None) -> str | None:
     """Name the columns whose spread hides the others from any distance, if there are such."""
-    spreads = _spreads(X[_spaced(np.flatnonzero(weight), _SAMPLE_ROWS)])
+    spreads = _spreads(_sample(X, weight))
     order = np.argsort(-spreads)[: np.count_nonzero(spreads)]
     falling = spreads[order] ** 2
     rest = falling[::-1].cumsum()[::-1]
@@ -60,15 +71,21 @@ def swamping(X: Rows, weight: np.ndarray, names: Names = None) -> str | None:
 
 
 def _far_from_zero(X: Rows, weight: np.ndarray, names: Names = None) -> str | None:
-    """Name a cell or a column's offset that outweighs all else in a dot product."""
-    rows = np.flatnonzero(weight)
-    sample = X[_spaced(rows, _SAMPLE_ROWS)]
+    """Name the columns whose offset outweighs all else in a dot product."""
+    sample = _sample(X, weight)
     spreads, centre = _spreads(sample), median_row(sample)
     if len(offset := np.flatnonzero((spreads > 0) & (np.abs(centre) > _FAR_OUT * spreads))):
         return (
             f"The values of {_listed(offset, names)} lie far from zero for their spread, near "
             f"{centre[offset[0]]:.4g}, which a dot product cannot ignore. Standardise the features."
         )
+    return None
+
+
+def _wild_cell(X: Rows, weight: np.ndarray, names: Names) -> str | None:
+    """Name a cell that outweighs all else in a dot product."""
+    rows, sample = np.flatnonzero(weight), _sample(X, weight)
+    spreads, centre = _spreads(sample), median_row(sample)
     lowest, highest = _extremes(X)
     reach = np.maximum(highest - centre, centre - lowest)
     column = int(reach.argmax())
@@ -115,7 +132,7 @@ def rows_of_each_class(ranks: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 def _weak_fit(X: Rows, weight: np.ndarray, C: float, gamma: float | None) -> str:
     """The likeliest cause of a constant model, when no single column or row is to blame."""
-    variance = typical_variances(X[_spaced(np.flatnonzero(weight), _SAMPLE_ROWS)]).sum()
+    variance = typical_variances(_sample(X, weight)).sum()
     if variance == 0:
         return "The features hardly vary."
     if C * weight.sum() < 5:
@@ -134,6 +151,10 @@ def _weak_fit(X: Rows, weight: np.ndarray, C: float, gamma: float | None) -> str
         "The features may say too little to outvote that class. Raise C, or try "
         'class_weight="balanced".'
     )
+
+
+def _sample(X: Rows, weight: np.ndarray) -> Rows:
+    return X[_spaced(np.flatnonzero(weight), _SAMPLE_ROWS)]
 
 
 def _spaced(rows: np.ndarray, most: int) -> np.ndarray:

@@ -25,10 +25,16 @@ class KernelExpansion(ThresholdModel):
     def _project(self, X: np.ndarray) -> np.ndarray:
         return self._columns().apply(X, self.dual_coef_)
 
+    def _centres(self, data: RankedRows) -> bool:
+        """Whether it is solved on rows less their median."""
+        return False
+
     def _doubt(self, data: RankedRows) -> str | None:
         rows = diagnosis.rows_of_each_class(data.ranks, data.weight)
         predicted = self.ordered_classes_[self._ranks(self._project(data.X[rows]))]
-        return diagnosis.doubt(self, data.X, data.weight, predicted, self._columns())
+        return diagnosis.doubt(
+            self, data.X, data.weight, predicted, self._columns(), self._centres(data)
+        )
 
     def _settings_but(self, *ignored: str) -> str:
         """A key that is equal for fits that differ only in the named parameters."""

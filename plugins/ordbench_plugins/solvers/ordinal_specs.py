@@ -16,7 +16,7 @@ _SPHERE_SPACE = {"gamma": _GAMMA, "C": LogRange(1.0, 1000.0, limits=(1e-2, 1e5))
 
 _NARROWING = 1 / 8
 
-_CHU_AND_KEERTHI = """@article{chu2007support,
+CHU_AND_KEERTHI = """@article{chu2007support,
   author = {Chu, Wei and Keerthi, S. Sathiya},
   title = {Support Vector Ordinal Regression},
   journal = {Neural Computation},
@@ -25,14 +25,14 @@ _CHU_AND_KEERTHI = """@article{chu2007support,
   pages = {792--815},
   year = {2007}
 }"""
-_SHEVADE_AND_CHU = """@inproceedings{shevade2006minimum,
+SHEVADE_AND_CHU = """@inproceedings{shevade2006minimum,
   author = {Shevade, Shirish K. and Chu, Wei},
   title = {Minimum Enclosing Spheres Formulations for Support Vector Ordinal Regression},
   booktitle = {Sixth International Conference on Data Mining (ICDM)},
   pages = {1054--1058},
   year = {2006}
 }"""
-_GU_WANG_AND_LI = """@article{gu2010ordinal,
+GU_WANG_AND_LI = """@article{gu2010ordinal,
   author = {Gu, Bin and Wang, Jian-Dong and Li, Tao},
   title = {Ordinal-Class Core Vector Machine},
   journal = {Journal of Computer Science and Technology},
@@ -61,7 +61,7 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
             [Task.ORDINAL],
             f"Parallel hyperplanes with {constraints} threshold constraints",
             carry_over=narrow_with_more_rows,
-            citation=_CHU_AND_KEERTHI,
+            citation=CHU_AND_KEERTHI,
         )
         yield SolverSpec(
             f"sphere_{short}",
@@ -71,7 +71,7 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
             [Task.ORDINAL],
             f"Concentric spheres with {constraints} radius constraints (a reconstruction)",
             carry_over=narrow_with_more_rows,
-            citation=_SHEVADE_AND_CHU,
+            citation=SHEVADE_AND_CHU,
         )
     yield SolverSpec(
         "ocvm",
@@ -81,7 +81,7 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
         description="The Ordinal-Class Core Vector Machine's problem, solved to a stated gap",
         max_tune_size=12_000,  # its basis can afford them, and more rows favour a narrower kernel
         carry_over=narrow_with_more_rows,
-        citation=_GU_WANG_AND_LI,
+        citation=GU_WANG_AND_LI,
     )
     yield SolverSpec(
         "ocvm_coreset",
@@ -90,5 +90,5 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
         {"algorithm": "coreset"},
         [Task.ORDINAL],
         "OCVM's Algorithm 1 as printed; on noisy data it stops far from the optimum",
-        citation=_GU_WANG_AND_LI,
+        citation=GU_WANG_AND_LI,
     )

@@ -1,7 +1,11 @@
 """Support vector ordinal regression (Chu and Keerthi)."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from ordbench_plugins.numerics.rows import median_row
 from ordbench_plugins.solvers.docstrings import documented
 from ordbench_plugins.solvers.kernel_expansion import Hyperplanes
 from ordbench_plugins.solvers.smo_model import SMO_CONSTRAINTS, SMO_ENTRIES, SmoModel
@@ -84,6 +88,15 @@ class SVOR(SmoModel, Hyperplanes):
         self.probability = probability
         self.trace = trace
 
+    def _centres(self, data: RankedRows) -> bool:
+        # The thresholds are free, so an offset changes only them, and the rounding errors.
+        return self.kernel == "linear" and isinstance(data.X, np.ndarray)
+
     def _solve(self, data: RankedRows, memory: Memory) -> None:
+        origin = median_row(data.X[data.weight > 0]) if self._centres(data) else None
+        if origin is not None:
+            data = replace(data, X=data.X - origin)
         _, solution = self._run_smo(data, memory, margin=None)
         self._keep_thresholds(data, solution.thresholds, solution.f)
+        if origin is not None:
+            self.thresholds_ += origin @ self.coef_

@@ -15,7 +15,7 @@ from numpydoc.docscrape import ClassDoc
 from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer
 
-from support.public import ESTIMATORS, PUBLIC, made
+from support.public import ESTIMATORS, PUBLIC, case, made
 
 ROWS, COLUMNS = 90, ["age", "dose", "weight"]
 WORDS = np.array(["low", "mid", "high"])
@@ -104,22 +104,23 @@ def fit(model, problem):
     return np.abs(predicted - truth).mean(), " ".join(str(warning.message) for warning in caught)
 
 
-def variant(name):
+def variant(name, **more):
     name, _, route = name.partition("-")
     wishes = {"linear": {"kernel": "linear"}, "basis": {"algorithm": "basis"}, "": {}}[route]
-    return made(name, random_state=0, **wishes)
+    return made(name, random_state=0, **wishes, **more)
 
 
 @cache
-def clean_error(name, seed):
-    error, said = fit(variant(name), easy_problem(seed))
+def clean_fit(name, seed):
+    model = variant(name, probability=seed == 0, trace=True)
+    error, said = fit(model, replace(easy_problem(seed), labels=WORDS))
     assert error < 0.4 and not said
-    return error
+    return model, error
 
 
 QUICK = ["SVOR", "SVOR-linear", "SphereSVOR", "OCVM", "OCVM-basis", "OCVM-linear"]
 CASES = [
-    (name, disturb, range(4 if name in QUICK else 1))
+    case(name, disturb, range(4 if name in QUICK else 1))
     for name in dict.fromkeys([*ESTIMATORS, *QUICK])
     for disturb in ([everything] if name in SELF_TUNING else DISTURBANCES)
 ]
@@ -130,20 +131,13 @@ def test_a_disturbed_fit_stays_near_its_clean_error_or_says_why_not(name, distur
     for seed in seeds:
         problem = disturb(easy_problem(seed), np.random.default_rng(seed))
         error, said = fit(variant(name), problem)
-        near = error <= 1.3 * clean_error(name, seed) + 0.05
+        near = error <= 1.3 * clean_fit(name, seed)[1] + 0.05
         assert near or (problem.excuse and problem.excuse in said), (seed, error, said)
 
 
-@cache
-def fitted_on_words(name):
-    model = made(name, probability=True, trace=True, random_state=0)
-    fit(model, replace(easy_problem(0), labels=WORDS))
-    return model
-
-
-@pytest.mark.parametrize("name", CLASSIFIERS)
+@pytest.mark.parametrize("name", list(map(case, CLASSIFIERS)))
 def test_columns_are_in_the_order_that_scikit_learn_assumes(name):
-    model, problem = fitted_on_words(name), easy_problem(0)
+    model, problem = clean_fit(name, 0)[0], easy_problem(0)
     X, y = pd.DataFrame(problem.X_test, columns=COLUMNS), WORDS[ranks(problem.target_test)]
     assert (list(model.classes_), list(model.ordered_classes_)) == (sorted(WORDS), list(WORDS))
     if hasattr(model, "decision_function"):
@@ -155,10 +149,10 @@ def test_columns_are_in_the_order_that_scikit_learn_assumes(name):
         assert get_scorer("neg_log_loss")(model, X, y) > -0.8
 
 
-@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize("name", list(map(case, ESTIMATORS)))
 def test_every_fitted_attribute_is_documented(name):
     listed = {entry.name for entry in ClassDoc(ESTIMATORS[name])["Attributes"] if entry.type}
-    fitted = {key for key in vars(fitted_on_words(name)) if re.fullmatch(r"[^_]\w*_", key)}
+    fitted = {key for key in vars(clean_fit(name, 0)[0]) if re.fullmatch(r"[^_]\w*_", key)}
     assert fitted <= listed
 
 
@@ -176,7 +170,7 @@ def has_a_public_path(module, name):
     )
 
 
-@pytest.mark.parametrize("name", ESTIMATORS)
+@pytest.mark.parametrize("name", list(map(case, ESTIMATORS)))
 def test_a_pickle_names_no_private_class_and_predicts_the_same(name):
     named = set()
 
@@ -185,7 +179,7 @@ def test_a_pickle_names_no_private_class_and_predicts_the_same(name):
             named.add((module, name))
             return super().find_class(module, name)
 
-    model, X = fitted_on_words(name), pd.DataFrame(easy_problem(0).X_test, columns=COLUMNS)
+    model, X = clean_fit(name, 0)[0], pd.DataFrame(easy_problem(0).X_test, columns=COLUMNS)
     loaded = Recorder(io.BytesIO(pickle.dumps(model))).load()
     assert named and not [path for path in named if not has_a_public_path(*path)]
     assert np.array_equal(loaded.predict(X), model.predict(X))
