@@ -6,7 +6,7 @@ import inspect
 import pytest
 from numpydoc.validate import validate
 
-from support.public import PUBLIC, case
+from support.public import PUBLIC, RIVALS, case
 
 DOCUMENTED = {
     path: subject
@@ -28,9 +28,10 @@ def own_methods(subject):
             yield name
 
 
-@pytest.mark.parametrize("path", DOCUMENTED)
+@pytest.mark.parametrize("path", list(map(case, DOCUMENTED)))
 def test_the_docstrings_are_valid(path):
-    found = faults(path)
+    # A rival's wrapper leaves the parameters to its library's manual.
+    found = faults(path, *["PR01"] * path.endswith(RIVALS))
     if inspect.isclass(DOCUMENTED[path]):
         for name in own_methods(DOCUMENTED[path]):
             found += faults(f"{path}.{name}", "EX01")

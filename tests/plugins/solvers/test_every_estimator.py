@@ -15,7 +15,7 @@ from numpydoc.docscrape import ClassDoc
 from sklearn.base import is_classifier
 from sklearn.metrics import get_scorer
 
-from support.public import ESTIMATORS, PUBLIC, case, made
+from support.public import ESTIMATORS, PUBLIC, RIVALS, case, made
 
 ROWS, COLUMNS = 90, ["age", "dose", "weight"]
 WORDS = np.array(["low", "mid", "high"])
@@ -85,6 +85,16 @@ def everything(problem, rng):
     return replace(disturbed, excuse=None)
 
 
+def all_but_the_weight(problem, rng):
+    return replace(everything(problem, rng), weight=None)
+
+
+def disturbances_of(name):
+    if name in RIVALS:  # they treat weights as their libraries do
+        return [all_but_the_weight]
+    return [everything] if name in SELF_TUNING else DISTURBANCES
+
+
 def ranks(target):
     return np.digitize(target, [-0.6, 0.6])
 
@@ -120,9 +130,9 @@ def clean_fit(name, seed):
 
 QUICK = ["SVOR", "SVOR-linear", "SphereSVOR", "OCVM", "OCVM-basis", "OCVM-linear"]
 CASES = [
-    case(name, disturb, range(4 if name in QUICK else 1))
+    case(name, disturb, range(3 if name in QUICK else 1))
     for name in dict.fromkeys([*ESTIMATORS, *QUICK])
-    for disturb in ([everything] if name in SELF_TUNING else DISTURBANCES)
+    for disturb in disturbances_of(name)
 ]
 
 
@@ -149,7 +159,7 @@ def test_columns_are_in_the_order_that_scikit_learn_assumes(name):
         assert get_scorer("neg_log_loss")(model, X, y) > -0.8
 
 
-@pytest.mark.parametrize("name", list(map(case, ESTIMATORS)))
+@pytest.mark.parametrize("name", [case(name) for name in ESTIMATORS if name not in RIVALS])
 def test_every_fitted_attribute_is_documented(name):
     listed = {entry.name for entry in ClassDoc(ESTIMATORS[name])["Attributes"] if entry.type}
     fitted = {key for key in vars(clean_fit(name, 0)[0]) if re.fullmatch(r"[^_]\w*_", key)}

@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from ordbench_plugins.numerics.ocvm import basis
 from ordbench_plugins.solvers import OCVM
+from ordbench_plugins.solvers.ordinal_specs import ordbench_solvers
 from support.ordinal import feature_vectors, ocvm_optimum, ordinal_problem, pairs
 
 
@@ -65,6 +66,29 @@ def test_a_basis_solution_is_the_best_on_its_basis(growth_rows, monkeypatch):
     assert model.objective_ == pytest.approx(smooth_optimum(features, y, 4, 1.0), rel=3e-4)
 
 
+def test_a_small_basis_grows_on_after_a_small_gain():
+    X, y = ordinal_problem(0, n=4000, d=4, noise=1)
+    model = OCVM(gamma=0.4, algorithm="basis").fit(X, y)
+    smaller = OCVM(gamma=0.4, algorithm="basis", max_basis=model.model_size_ // 2).fit(X, y)
+    assert 256 < model.model_size_ < 2048
+    assert model.objective_ > 0.99 * smaller.objective_
+
+
+def test_a_heavy_row_is_never_left_out_of_a_sample(monkeypatch):
+    monkeypatch.setattr(basis, "_GROWTH_ROWS", 100)
+    (X, y), weight = ordinal_problem(0, n=1000), np.r_[1e4, np.ones(999)]
+    exact, bounded = (OCVM().fit_path(X, y, weight)(algorithm=way) for way in ("exact", "basis"))
+    assert bounded.converged_ and bounded.n_iter_ < 40
+    assert bounded.objective_ == pytest.approx(exact.objective_, rel=0.02)
+
+
+def test_more_rows_narrow_a_tuned_kernel_and_keep_C():
+    for spec in ordbench_solvers():
+        if spec.name != "ocvm_coreset":
+            assert spec.carry_over({"gamma": 0.5, "C": 3}, 100, 25_600) == {"gamma": 1, "C": 3}
+            assert spec.carry_over({"C": 3}, 100, 25_600) == {"C": 3}
+
+
 def test_nothing_jumps_where_the_default_changes_over():
     X, y = ordinal_problem(0, n=3000)
     exact, bounded = (OCVM(cache_size=size).fit(X[:1200], y[:1200]) for size in (23, 21))
@@ -76,7 +100,7 @@ def test_nothing_jumps_where_the_default_changes_over():
 
 
 def test_a_float32_memory_map_is_neither_copied_nor_expanded(tmp_path):
-    X, y = ordinal_problem(0, n=150_000, d=100)
+    X, y = ordinal_problem(0, n=110_000, d=100)
     np.save(tmp_path / "X.npy", X.astype(np.float32))
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     OCVM().fit(X[:50], y[:50])

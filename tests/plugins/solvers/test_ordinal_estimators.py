@@ -1,4 +1,4 @@
-"""What must hold for every ordinal estimator."""
+"""What must hold for every ordinal kernel machine."""
 
 import pickle
 import warnings
@@ -9,15 +9,16 @@ import pytest
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from ordbench_plugins.solvers import OCVM, SVOR, AdaptiveSVOR, SphereSVOR
+from ordbench_plugins.baselines import FrankHall
+from ordbench_plugins.solvers import OCVM, SVOR, SphereSVOR
 from support.ordinal import ordinal_problem
 
-KERNEL_MODELS = {
+MODELS = {
     "svor_imc": SVOR(),
     "svor_exc": SVOR("explicit"),
     "sphere_imc": SphereSVOR(C=3),
@@ -25,7 +26,6 @@ KERNEL_MODELS = {
     "ocvm": OCVM(),
     "ocvm_coreset": OCVM(algorithm="coreset", eps=1e-8),
 }
-MODELS = {**KERNEL_MODELS, "svor_adaptive": AdaptiveSVOR()}
 X, y = ordinal_problem(0, n=60)
 FAR = np.vstack([X, 50 * X, -50 * X])
 TEXT_LABELS = {"check_classifiers_classes": "text labels have no order until it is declared"}
@@ -36,17 +36,12 @@ def model(request):
     return clone(MODELS[request.param])
 
 
-@pytest.fixture(params=KERNEL_MODELS)
-def kernel_model(request):
-    return clone(KERNEL_MODELS[request.param])
-
-
 def projection(model, *data, at=X, **weights):
     return clone(model).fit(*data, **weights).predict_projection(at)
 
 
 @parametrize_with_checks(
-    [SVOR(), SphereSVOR("explicit"), OCVM(), AdaptiveSVOR()],
+    [SVOR(), SphereSVOR("explicit"), OCVM(), FrankHall()],
     expected_failed_checks=lambda _: TEXT_LABELS,
 )
 def test_scikit_learn_checks(estimator, check):
@@ -73,6 +68,47 @@ def test_text_labels_need_their_order(model):
             model.fit(X, unordered)
     with pytest.raises(ValueError, match="extreme"):
         model.set_params(classes=order[:3]).fit(X, text)
+
+
+@pytest.mark.parametrize(
+    ("order", "scoring"),
+    [
+        (["low", "high"], "roc_auc"),
+        (["low", "high"], "neg_log_loss"),
+        ([1, 0], "roc_auc"),
+        (["low", "mid", "high"], "roc_auc_ovr"),
+        (["low", "mid", "high"], "neg_log_loss"),
+    ],
+)
+@pytest.mark.parametrize("model", [SVOR(probability=True), FrankHall(random_state=0)])
+def test_scikit_learns_scorers_give_labels_the_scores_of_their_ranks(model, order, scoring):
+    ranks, folds = y * len(order) // 4, [(np.arange(40), np.arange(40, 60))]
+    expected = cross_val_score(model, X, ranks, scoring=scoring, cv=folds)
+    named = clone(model).set_params(classes=order)
+    scores = cross_val_score(named, X, np.array(order)[ranks], scoring=scoring, cv=folds)
+    assert scores == pytest.approx(expected)
+
+
+def test_cross_val_predict_is_told_the_form_that_works():
+    order = ["low", "mid", "high", "extreme"]
+    text, model = np.array(order)[y], SVOR(probability=True)
+    with pytest.raises(ValueError, match=r"cross_val_predict .*Categorical\(y, classes\).codes"):
+        cross_val_predict(clone(model).set_params(classes=order), X, text, method="predict_proba")
+    codes = pd.Categorical(text, order).codes
+    assert np.mean(cross_val_predict(model, X, codes, method="predict_proba").argmax(1) == y) > 0.5
+
+
+def test_a_model_of_the_first_release_keeps_its_order_of_columns():
+    order = ["low", "mid", "high", "extreme"]
+    on_ranks = SVOR(probability=True).fit(X, y)
+    state = {**vars(on_ranks), "classes_": np.array(order), "_columns": on_ranks._columns()}
+    for newer in ("ordered_classes_", "_expansion", "gamma_"):
+        del state[newer]
+    old = SVOR.__new__(SVOR)
+    old.__setstate__(state)
+    old = pickle.loads(pickle.dumps(old))
+    assert list(old.predict(X)) == list(np.array(order)[on_ranks.predict(X)])
+    assert np.array_equal(old.predict_proba(X), on_ranks.predict_proba(X))
 
 
 def test_two_classes(model):
@@ -118,7 +154,7 @@ def test_thresholds_are_ordered_on_noise(model):
         assert model.thresholds_[0] <= model.thresholds_[1]
 
 
-@pytest.mark.parametrize("name", [name for name in KERNEL_MODELS if name != "ocvm_coreset"])
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "ocvm_coreset"])
 @pytest.mark.parametrize(
     ("data", "settings"),
     [
@@ -127,7 +163,7 @@ def test_thresholds_are_ordered_on_noise(model):
     ],
 )
 def test_badly_scaled_input_converges_or_says_why(name, data, settings):
-    model = clone(KERNEL_MODELS[name]).set_params(**settings)
+    model = clone(MODELS[name]).set_params(**settings)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         model.fit(*data)
@@ -165,38 +201,38 @@ def test_class_weights_are_row_weights(model):
         assert projection(model, X, skewed) == pytest.approx(weighted, abs=1e-6)
 
 
-def test_precomputed_and_callable_kernels_equal_the_named_one(kernel_model):
+def test_precomputed_and_callable_kernels_equal_the_named_one(model):
     def kernel(A, B):
         return rbf_kernel(A, B, gamma=0.4)
 
-    kernel_model.set_params(gamma=0.4, tol=1e-5)
-    expected = pytest.approx(projection(kernel_model, X, y, at=X + 0.1), abs=2e-3)
-    assert projection(kernel_model.set_params(kernel=kernel), X, y, at=X + 0.1) == expected
-    kernel_model.set_params(kernel="precomputed")
-    assert projection(kernel_model, kernel(X, X), y, at=kernel(X + 0.1, X)) == expected
+    model.set_params(gamma=0.4, tol=1e-5)
+    expected = pytest.approx(projection(model, X, y, at=X + 0.1), abs=2e-3)
+    assert projection(model.set_params(kernel=kernel), X, y, at=X + 0.1) == expected
+    model.set_params(kernel="precomputed")
+    assert projection(model, kernel(X, X), y, at=kernel(X + 0.1, X)) == expected
 
 
-def test_a_path_gives_the_models_of_separate_fits(kernel_model):
-    fit = kernel_model.set_params(tol=1e-5).fit_path(X, y)
+def test_a_path_gives_the_models_of_separate_fits(model):
+    fit = model.set_params(tol=1e-5).fit_path(X, y)
     grid = [{"gamma": gamma, "C": C} for gamma in (0.1, 1, 0.1) for C in (0.3, 20, 2)]
-    for params, model in [(params, fit(**params)) for params in grid]:
-        alone = clone(kernel_model).set_params(**params).fit(X, y)
-        assert model.get_params() == alone.get_params()
-        assert model.objective_ == pytest.approx(alone.objective_, rel=3e-5)
+    for params, found in [(params, fit(**params)) for params in grid]:
+        alone = clone(model).set_params(**params).fit(X, y)
+        assert found.get_params() == alone.get_params()
+        assert found.objective_ == pytest.approx(alone.objective_, rel=3e-5)
 
 
-def test_pipeline_grid_search_and_pickling(kernel_model):
-    pipeline = make_pipeline(StandardScaler(), kernel_model)
+def test_pipeline_grid_search_and_pickling(model):
+    pipeline = make_pipeline(StandardScaler(), model)
     key = f"{pipeline.steps[-1][0]}__gamma"
     search = GridSearchCV(pipeline, {key: [0.3, 300]}, cv=3, scoring="neg_mean_absolute_error")
     assert search.fit(X, y).best_params_ == {key: 0.3}
     assert np.array_equal(pickle.loads(pickle.dumps(search)).predict(FAR), search.predict(FAR))
 
 
-def test_the_trace_ends_at_the_result(kernel_model):
-    seconds, objectives, gaps = np.array(kernel_model.set_params(trace=True).fit(X, y).trace_).T
+def test_the_trace_ends_at_the_result(model):
+    seconds, objectives, gaps = np.array(model.set_params(trace=True).fit(X, y).trace_).T
     assert np.all(np.diff(seconds) >= 0)
-    assert (objectives[-1], gaps[-1]) == pytest.approx((kernel_model.objective_, kernel_model.gap_))
+    assert (objectives[-1], gaps[-1]) == pytest.approx((model.objective_, model.gap_))
     assert gaps[0] > gaps[-1]
 
 
