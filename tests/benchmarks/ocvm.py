@@ -1,4 +1,4 @@
-"""OCVM at scale: python tests/benchmarks/ocvm.py million|memmap|peer|shapes|changeover"""
+"""OCVM at scale: python tests/benchmarks/ocvm.py million|memmap|peer|shapes|changeover|carry"""
 
 import argparse
 import tempfile
@@ -18,7 +18,8 @@ from measuring import (
 )
 from sklearn.datasets import make_friedman1
 
-from ordbench_plugins.solvers import OCVM
+from ordbench_plugins.solvers import OCVM, SVOR
+from ordbench_plugins.solvers.ordinal_specs import narrow_with_more_rows
 
 TEST_ROWS = 100_000
 
@@ -116,8 +117,32 @@ def changeover():
             row(name, n, model.algorithm_, f"{ours.fit:.2f}", f"{ours.mae:.4f}", model.model_size_)
 
 
+def carry(sample=1000, rows=8000):
+    def error(model, X, y):
+        return np.abs(model.predict(X) - y).mean()
+
+    header("set", "solver", "C / 8", "as tuned", "carried over")
+    for name in ("california", "census", "diamonds"):
+        X, y, X_test, y_test = first_split(name, train_size=rows)
+        order = np.random.default_rng(0).permutation(len(y))
+        tuning, held = order[:sample], order[sample : 3 * sample]
+        grid = [
+            {"gamma": gamma / X.shape[1], "C": C}
+            for gamma in (0.03, 0.1, 0.3, 1, 3)
+            for C in (0.3, 1, 3, 10, 30, 100)
+        ]
+        for model in (OCVM(), SVOR()):
+            fit = model.fit_path(X[tuning], y[tuning])
+            best = min(grid, key=lambda params: error(fit(**params), X[held], y[held]))
+            fit = model.fit_path(X, y)
+            rules = {**best, "C": best["C"] * sample / len(y)}, best
+            rules += (narrow_with_more_rows(best, sample, len(y)),)
+            errors = (error(fit(**params), X_test[:8000], y_test[:8000]) for params in rules)
+            row(name, type(model).__name__, *(f"{value:.3f}" for value in errors))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (million, memmap, peer, shapes, changeover)}
+    parts = {part.__name__: part for part in (million, memmap, peer, shapes, changeover, carry)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

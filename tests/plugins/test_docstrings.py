@@ -43,7 +43,8 @@ def test_the_docstrings_are_valid(path):
 def test_the_example_runs(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = inspect.getdoc(DOCUMENTED[path]) or ""
-    example = doctest.DocTestParser().get_doctest(text, {}, path, None, None)
+    names = {path.rpartition(".")[2]: DOCUMENTED[path]}
+    example = doctest.DocTestParser().get_doctest(text, names, path, None, None)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
     failed, attempted = runner.run(example)
     assert attempted and not failed

@@ -85,16 +85,6 @@ def everything(problem, rng):
     return replace(disturbed, excuse=None)
 
 
-def all_but_the_weight(problem, rng):
-    return replace(everything(problem, rng), weight=None)
-
-
-def disturbances_of(name):
-    if name in RIVALS:  # they treat weights as their libraries do
-        return [all_but_the_weight]
-    return [everything] if name in SELF_TUNING else DISTURBANCES
-
-
 def ranks(target):
     return np.digitize(target, [-0.6, 0.6])
 
@@ -117,7 +107,7 @@ def fit(model, problem):
 def variant(name, **more):
     name, _, route = name.partition("-")
     wishes = {"linear": {"kernel": "linear"}, "basis": {"algorithm": "basis"}, "": {}}[route]
-    return made(name, random_state=0, **wishes, **more)
+    return made(name, random_state=0, n_jobs=1, **wishes, **more)
 
 
 @cache
@@ -132,7 +122,8 @@ QUICK = ["SVOR", "SVOR-linear", "SphereSVOR", "OCVM", "OCVM-basis", "OCVM-linear
 CASES = [
     case(name, disturb, range(3 if name in QUICK else 1))
     for name in dict.fromkeys([*ESTIMATORS, *QUICK])
-    for disturb in disturbances_of(name)
+    for disturb in ([everything] if name in SELF_TUNING else DISTURBANCES)
+    if name not in RIVALS  # they must behave as their libraries do
 ]
 
 

@@ -100,7 +100,7 @@ def test_nothing_jumps_where_the_default_changes_over():
 
 
 def test_a_float32_memory_map_is_neither_copied_nor_expanded(tmp_path):
-    X, y = ordinal_problem(0, n=110_000, d=100)
+    X, y = ordinal_problem(0, n=150_000, d=100)
     np.save(tmp_path / "X.npy", X.astype(np.float32))
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
     OCVM().fit(X[:50], y[:50])
