@@ -10,12 +10,13 @@ from scipy import sparse
 
 from ordbench_plugins.numerics.compiled import compiled
 from ordbench_plugins.numerics.held_out import Fold, Sample
+from ordbench_plugins.numerics.stacking import Judge
 
 _CHECK_EVERY = 5
 _FEWEST_IDLE_CHECKS = 3
 _IDLE_SHARE = 0.1  # of the rounds so far, over which the held-out loss must have fallen
 _LEAST_GAIN = 3e-4
-_FARTHEST = 300.0  # exp overflows at twice that
+_FARTHEST = 300.0  # well short of where exp overflows
 
 
 def load_lightgbm() -> Any:
@@ -46,6 +47,7 @@ class Run:
         self.booster = load_lightgbm().Booster(params, data)
         self._varies = any(data.feature_num_bin(place) > 1 for place in range(data.num_feature()))
         self._sample, self._held = sample, fold.held
+        self._judge = Judge(sample.ranks[fold.held], sample.weight[fold.held], sample.n_classes)
         self._weight = np.zeros(len(sample.ranks))
         self._weight[fold.train] = sample.weight[fold.train]
         below = (np.bincount(sample.ranks, self._weight, sample.n_classes) + 0.1).cumsum()
@@ -65,15 +67,11 @@ class Run:
         return self._f[self._held, None] - self.thresholds
 
     def held_loss(self) -> float:
-        above = self._sample.ranks[self._held, None] > np.arange(len(self.thresholds))
-        losses = np.logaddexp(0, np.where(above, -1, 1) * self.held_margins())
-        return float(self._sample.weight[self._held] @ losses.sum(axis=1))
+        return self._judge.loss(self.held_margins())
 
     def _objective(self, f: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
         self._f = f
-        step = _derive(f, self.thresholds, self._sample.ranks, self._weight, self._derivatives)
-        # Half of Newton's step, since the next tree will answer the same residuals.
-        self.thresholds = np.sort(self.thresholds + step / 2).clip(-_FARTHEST, _FARTHEST)
+        _derive(np.exp(-f), self.thresholds, self._sample.ranks, self._weight, self._derivatives)
         return self._derivatives[0], self._derivatives[1]
 
 
@@ -96,20 +94,22 @@ def grow_while_it_pays(runs: list[Run], most_rounds: int) -> int:
 
 @compiled
 def _derive(
-    f: np.ndarray, b: np.ndarray, ranks: np.ndarray, weight: np.ndarray, by_f: np.ndarray
-) -> np.ndarray:
-    """Write the first and second derivatives by f into `by_f`, and return Newton's step for b."""
-    odds, pull, bend = np.exp(b), np.zeros(len(b)), np.ones(len(b))
-    for i in range(len(f)):
-        first, second = 0.0, 0.0
-        if weight[i] > 0:
-            against = np.exp(-min(max(f[i], -_FARTHEST), _FARTHEST))
-            for k in range(len(b)):
-                above = 1 / (1 + odds[k] * against)
-                miss, variance = above - (ranks[i] > k), above * (1 - above)
-                first += miss
-                second += variance
-                pull[k] += weight[i] * miss
-                bend[k] += weight[i] * variance
-        by_f[0, i], by_f[1, i] = weight[i] * first, weight[i] * second
-    return pull / bend
+    against: np.ndarray, b: np.ndarray, ranks: np.ndarray, weight: np.ndarray, by_f: np.ndarray
+) -> None:
+    """Given exp(-f), write the first and second derivatives by f into `by_f`, and move b.
+
+    The move is half of Newton's step, since the next tree will answer the same residuals.
+    """
+    by_f[:] = 0
+    firsts, seconds = by_f[0], by_f[1]
+    for k in range(len(b)):  # the rows are the inner loop, so that it vectorises
+        odds, pull, bend = np.exp(b[k]), 0.0, 1.0
+        for i in range(len(ranks)):
+            above = 1 / (1 + odds * against[i])
+            first = weight[i] * (above - (1.0 if ranks[i] > k else 0.0))
+            second = weight[i] * above * (1 - above)
+            firsts[i] += first
+            seconds[i] += second
+            pull += first
+            bend += second
+        b[k] = min(max(b[k] + pull / bend / 2, b[k - 1] if k else -_FARTHEST), _FARTHEST)

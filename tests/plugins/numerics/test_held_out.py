@@ -72,8 +72,8 @@ def test_boosting_follows_the_derivatives_of_the_all_threshold_loss():
         return weight @ np.log1p(np.exp(-sides * (f[:, None] - b))).sum(axis=1)
 
     found = np.empty((2, 3), np.float32)
-    step = boosting._derive(f, b, ranks, weight, found)
+    boosting._derive(np.exp(-f), moved := b.copy(), ranks, weight, found)
     assert found[0] == pytest.approx(approx_fprime(f, loss, 1e-6, b), abs=1e-4)
     bends = [(loss(f + h, b) - 2 * loss(f, b) + loss(f - h, b)) / 1e-6 for h in 1e-3 * np.eye(3)]
     assert found[1] == pytest.approx(bends, abs=1e-4)
-    assert loss(f, b + step) < loss(f, b)
+    assert loss(f, moved) < loss(f, b)

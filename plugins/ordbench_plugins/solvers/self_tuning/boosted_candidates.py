@@ -49,12 +49,11 @@ def boosted_candidate(
         **settings,
         "objective": "none",
         "subsample_freq": 1,
-        "min_data_in_bin": 1,
         "min_data_per_group": settings["min_child_samples"],
         "feature_pre_filter": False,
         "num_threads": thread_count() if sample.X.size > _CELLS_WORTH_THREADS else 1,
         # Otherwise LightGBM times two ways of building histograms, and results can vary.
-        "force_col_wise": True,
+        "force_row_wise": True,
         "deterministic": True,
         "verbose": -1,
     }
