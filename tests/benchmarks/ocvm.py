@@ -121,7 +121,7 @@ def carry(sample=1000, rows=8000):
     def error(model, X, y):
         return np.abs(model.predict(X) - y).mean()
 
-    header("set", "solver", "C / 8", "as tuned", "carried over")
+    header("set", "solver", f"C / {rows // sample}", "as tuned", "carried over")
     for name in ("california", "census", "diamonds"):
         X, y, X_test, y_test = first_split(name, train_size=rows)
         order = np.random.default_rng(0).permutation(len(y))

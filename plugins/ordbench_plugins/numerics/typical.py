@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ordbench_plugins.numerics.pairs import distinct_rows
 from ordbench_plugins.numerics.rows import (
     Rows,
     column_variances,
     entries_per_row,
     median_row,
+    row_hashes,
     shifted,
     squared_norms,
 )
@@ -21,7 +21,13 @@ _MOST_WILD_WEIGHTS = 4
 def sample_rows(X: Rows, weight: np.ndarray) -> np.ndarray:
     """Some distinct rows with weight, chosen by their values and not by their order or weight."""
     most = max(_SAMPLE_ENTRIES // entries_per_row(X), _FEWEST_SAMPLED)
-    return distinct_rows(X, weight)[0][:most]
+    hashes, share = row_hashes(X), 2 * most / len(weight)
+    while True:  # the least hashes, without sorting them all
+        rows = np.flatnonzero((hashes <= share * 2.0**64) & (weight > 0))
+        first = np.unique(hashes[rows], return_index=True)[1]
+        if len(first) >= most or share >= 1:
+            return rows[first[:most]]
+        share *= 16
 
 
 def is_wild(X: Rows) -> np.ndarray:

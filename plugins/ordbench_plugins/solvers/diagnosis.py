@@ -65,8 +65,8 @@ def swamping(X: Rows, weight: np.ndarray, names: Names = None) -> str | None:
     count = gaps.argmax() + 1
     wide, narrow = order[:count], order[count:]
     return (
-        f"The spread of {_listed(wide, names)} is {spreads[wide[-1]] / spreads[narrow[0]]:.3g} "
-        f"times that of {_listed(narrow, names)} or more, and swamps it. Standardise the features."
+        f"The spread of {_listed(wide, names)} swamps that of {_listed(narrow, names)}, by a "
+        f"factor of {spreads[wide[-1]] / spreads[narrow[0]]:,.0f} or more. Standardise the features."
     )
 
 
@@ -106,7 +106,7 @@ def wild_weight(weight: np.ndarray) -> str | None:
         return None
     return (
         f"Row {row} has a weight of {weight[row]:.4g}, more than all ordinary rows together, so "
-        "the model bends to it. Check sample_weight."
+        "the model may bend to it. Check sample_weight."
     )
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 _MOST_FRACTIONAL_CLASSES = 32
 _ENCODED_ADVICE = (
-    " cross_val_predict numbers the labels alphabetically when it is asked for probabilities or "
-    "scores. Give it ranks, y=pandas.Categorical(y, classes).codes, and leave out classes=; "
-    "its columns are then in the order of the scale."
+    " scikit-learn's ensembles number the labels alphabetically, and so does cross_val_predict "
+    "when asked for probabilities or scores. Give them ranks, pandas.Categorical(y, classes).codes,"
+    " and leave out classes=. The columns are then in the order of the scale."
 )
 
 

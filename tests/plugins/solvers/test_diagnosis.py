@@ -32,6 +32,18 @@ def test_the_default_width_is_scale_on_clean_rows_whatever_one_row_does(store):
         assert robust_gamma(store(with_cell(value)), ONES) == pytest.approx(expected, rel=0.02)
 
 
+def test_the_sample_behind_the_default_width_ignores_order_and_repeats():
+    rng = np.random.default_rng(0)
+    wide, counts = rng.normal(size=(2500, 300)).astype(np.float32), rng.integers(3, size=2500)
+    repeated = rng.permutation(wide.repeat(counts, axis=0))
+    assert robust_gamma(wide[:, :2], counts) == robust_gamma(
+        repeated[:, :2], np.ones(len(repeated))
+    )
+    assert robust_gamma(wide, counts + 1) == robust_gamma(
+        np.vstack([repeated, wide]), np.ones(counts.sum() + 2500)
+    )
+
+
 def test_scale_keeps_its_meaning():
     wild = with_cell(1000)
     with pytest.warns(UserWarning, match="so wide"):
@@ -67,10 +79,10 @@ FRAME = pd.DataFrame(X * [1, 4000, 1], columns=["carat", "price", "depth"])
 @pytest.mark.parametrize(
     ("model", "data", "cause"),
     [
-        (SVOR(), (FRAME, y), "column 'price' is .* times that of columns '(carat|depth)'"),
+        (SVOR(), (FRAME, y), "column 'price' swamps that of columns '(carat|depth)'"),
         (OCVM(gamma=0.3), (FRAME, y), "column 'price'"),
-        (FrankHall(), (FRAME.to_numpy(), y), "column 1 is"),
-        (OCVM(), (sparse.csr_array(FRAME), y), "column 1 is"),
+        (FrankHall(), (FRAME.to_numpy(), y), "column 1 swamps"),
+        (OCVM(), (sparse.csr_array(FRAME), y), "column 1 swamps"),
         (SVOR(gamma=1), (1000 * X, y), "so narrow"),
         (OCVM(gamma=1e-9), (X, RARE), "predicts 0 .* so wide"),
         (OCVM(), (X, RARE, ONES / 1e4), "total weight"),

@@ -51,7 +51,9 @@ def solve_on_basis(
         point, _ = problem.minimise(start, _GROWTH_TOL, most_steps, False, trace if whole else None)
         steps += problem.steps
         gain = 1 - point.objective / before
-        if len(basis) - size < wanted / 8:
+        if len(basis) == len(rows):
+            reason = "that is all of them"
+        elif len(basis) - size < wanted / 8:
             reason = "further rows add nothing new"
         elif gain < _worthwhile_gain(len(basis), len(rows)) and size + wanted < most_rows:
             reason = f"the last growth gained only {max(gain, 0):.1%}"
