@@ -2,6 +2,7 @@
 
 python tests/benchmarks/accuracy.py run --tables FOLDER [--half development] [--sets ...]
 python tests/benchmarks/accuracy.py table [--half held-out]
+python tests/benchmarks/accuracy.py boosting --tables FOLDER --sets ...
 
 FOLDER holds the tables that docs/benchmarks.md lists, with ORCA's partitions in a folder a set.
 Each split's result is appended to --cache, and is never computed again.
@@ -15,6 +16,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from lightgbm import LGBMRegressor
+from measuring import header, row
 from threadpoolctl import threadpool_limits
 
 from ordbench.protocol.evaluate import evaluate_split
@@ -23,6 +26,7 @@ from ordbench.protocol.settings import ProtocolSettings, TuningSettings
 from ordbench.protocol.splits import make_splits
 from ordbench.protocol.trial import Trial
 from ordbench.registry import discover
+from ordbench_plugins.solvers import OrdinalBoost
 
 # Fixed before the solvers were designed. These sets decided nothing.
 HELD_OUT = {
@@ -88,6 +92,10 @@ SUITES = {
 }
 
 
+def splits(case, dataset):
+    return make_splits(dataset, ProtocolSettings(repeats=case.splits, **case.protocol), seed=0)
+
+
 def measure(case, dataset, solver, split):
     registry = discover()
     metric = "amae" if case.balanced else "mae"
@@ -133,13 +141,80 @@ def run(arguments):
                 print(json.dumps(line), file=file)
 
 
+def geometric_mean(values):
+    return float(np.exp(np.log(values).mean()))
+
+
 def show(arguments):
-    print(pd.DataFrame(cached(arguments.cache)))
+    results = pd.DataFrame(cached(arguments.cache))
+    for suite in arguments.suites:
+        sets = [case.name for own, case, _ in chosen(arguments) if own == suite]
+        rows = results[results.suite == suite]
+        errors, seconds = (
+            rows.pivot_table(value, "set", "solver").reindex(sets).dropna(how="all")
+            for value in ("error", "seconds")
+        )
+        solvers = [solver for solver in SUITES[suite][1] if solver in errors]
+        header("Set", "Rows", "Splits", *(f"`{solver}`" for solver in solvers))
+        for name, cells in errors[solvers].iterrows():
+            own = rows[rows.set == name]
+            marked = name + " †" * (name in HELD_OUT)
+            texts = ("" if np.isnan(cell) else f"{cell:.3f}" for cell in cells)
+            row(marked, f"{own.rows.max():,}", own.split.nunique(), *texts)
+        if suite == "balanced":
+            row("Mean", "", "", *errors[solvers].mean().round(3))
+        if suite == "tables" and set(RIVALS) <= set(errors):
+            summarise(errors, seconds)
+
+
+def summarise(errors, seconds):
+    best, held_out = errors[list(RIVALS)].min(axis=1), errors.index.isin(HELD_OUT)
+    ours = [solver for solver in OURS if solver in errors]
+    header("Ratios", *(f"`{solver}`" for solver in ours))
+    for label, part in (("all", ~held_out | held_out), ("development", ~held_out), ("†", held_out)):
+        ratios = errors[ours][part].div(errors.catboost[part], axis=0)
+        row(f"MAE to `catboost`, {label}", *ratios.apply(geometric_mean).round(3))
+    ratios = errors[ours].div(best, axis=0)
+    row("MAE to the better rival", *ratios.apply(geometric_mean).round(3))
+    row("at worst", *(f"{ratios[s].max():.3f} ({ratios[s].idxmax()})" for s in ours))
+    row("Sets over 1.01", *(f"{(ratios[s] > 1.01).sum()} of {ratios[s].count()}" for s in ours))
+    ratios = seconds[ours].div(seconds.lightgbm, axis=0)
+    row("Processor time to `lightgbm`", *ratios.apply(geometric_mean).round(2))
+    row("at worst", *(f"{ratios[s].max():.2f} ({ratios[s].idxmax()})" for s in ours))
+
+
+def time_boosting(arguments):
+    """OrdinalBoost against LightGBM's regression with as many trees of the same size."""
+    header("Set", "Trees", "`OrdinalBoost`, s", "`LGBMRegressor`, s", "Ratio")
+    for _, case, _ in (each for each in chosen(arguments) if each[0] == "tables"):
+        dataset = case.load(arguments.tables)
+        train = splits(case, dataset)[0].train
+        X, y = take(dataset.X, train), dataset.y[train]
+        with threadpool_limits(1):
+            OrdinalBoost(5).fit(X[:: len(y) // 40], y[:: len(y) // 40])
+            ours, model = processor_time(OrdinalBoost().fit, X, y)
+            names = ("learning_rate", "num_leaves", "min_child_samples")
+            shared = {name: model.boosters_[0].params[name] for name in names}
+            rival = LGBMRegressor(n_estimators=model.model_size_, n_jobs=1, verbose=-1, **shared)
+            theirs, _ = processor_time(rival.fit, X, y)
+        row(
+            case.name,
+            f"{model.model_size_:,}",
+            f"{ours:.2f}",
+            f"{theirs:.2f}",
+            f"{ours / theirs:.2f}",
+        )
+
+
+def processor_time(action, *arguments):
+    start = time.process_time()
+    value = action(*arguments)
+    return time.process_time() - start, value
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["run", "table"])
+    parser.add_argument("action", choices=["run", "table", "boosting"])
     parser.add_argument("--tables", type=Path, default=Path())
     parser.add_argument("--cache", type=Path, default=Path("accuracy.jsonl"))
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
@@ -147,4 +222,4 @@ if __name__ == "__main__":
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--solvers", nargs="+")
     arguments = parser.parse_args()
-    {"run": run, "table": show}[arguments.action](arguments)
+    {"run": run, "table": show, "boosting": time_boosting}[arguments.action](arguments)

@@ -1,5 +1,6 @@
 # @package _global_
-# svor_adaptive against four tuned rivals on fourteen ordinal data sets. Needs both extras.
+# The solvers that tune themselves against five rivals on fourteen ordinal data sets.
+# Needs the extras catboost and skordinal.
 protocol:
   repeats: 5
 
@@ -11,4 +12,4 @@ hydra:
   sweeper:
     params:
       dataset: pyrimidines,machine_cpu,boston,abalone,bank,computer,california,census,era,esl,lev,swd,wine_red,diamonds
-      solver: svor_adaptive,svor_imc,lightgbm,skordinal_redsvm,skordinal_logistic_at
+      solver: auto_ordinal,svor_adaptive,ordinal_boost,svor_imc,lightgbm,catboost,skordinal_redsvm,skordinal_logistic_at

@@ -23,7 +23,8 @@ class LightGBM(load_lightgbm().LGBMRegressor):  # type: ignore[misc]
     >>> import pandas as pd
     >>> from ordbench_plugins.baselines import LightGBM
     >>> X = pd.DataFrame({"site [a:b]": ["north", "south"] * 100})
-    >>> LightGBM(verbose=-1).fit(X, [0, 3] * 100).predict(X[:2]).round().tolist()
+    >>> model = LightGBM(n_jobs=1, verbose=-1).fit(X, [0, 3] * 100)
+    >>> model.predict(X[:2]).round().tolist()
     [0.0, 3.0]
     """
 

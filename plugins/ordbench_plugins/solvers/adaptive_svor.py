@@ -53,7 +53,7 @@ class AdaptiveSVOR(StackedModel):
     --------
     >>> import numpy as np
     >>> from ordbench_plugins.solvers import AdaptiveSVOR
-    >>> X = np.random.default_rng(0).normal(size=(80, 3))
+    >>> X = np.random.default_rng(0).normal(size=(50, 3))
     >>> y = np.digitize(np.abs(X[:, 0]), [0.4, 1.0])
     >>> model = AdaptiveSVOR().fit(X, y)
     >>> model.predict([[0.0, 1.0, 1.0], [-2.0, 1.0, 1.0]])

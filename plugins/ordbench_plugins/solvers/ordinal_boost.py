@@ -80,10 +80,10 @@ class OrdinalBoost(TakesTables, StackedModel):
     >>> import numpy as np
     >>> import pandas as pd
     >>> from ordbench_plugins.solvers import OrdinalBoost
-    >>> X = pd.DataFrame({"dose": np.arange(90.0), "site": ["north", "south", None] * 30})
-    >>> y = np.repeat(["none", "some", "full"], 30)
+    >>> X = pd.DataFrame({"dose": np.arange(45.0), "site": ["north", "south", None] * 15})
+    >>> y = np.repeat(["none", "some", "full"], 15)
     >>> model = OrdinalBoost(classes=["none", "some", "full"], monotonic_cst={"dose": 1}).fit(X, y)
-    >>> model.predict(pd.DataFrame({"dose": [5, 45, 85], "site": "north"})).tolist()
+    >>> model.predict(pd.DataFrame({"dose": [3, 22, 41], "site": "north"})).tolist()
     ['none', 'some', 'full']
     """
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ordbench import SolverSpec, Task, hookimpl
 from ordbench_plugins.baselines.citations import LIGHTGBM
+from ordbench_plugins.solvers.ordinal_specs import CHU_AND_KEERTHI, GU_WANG_AND_LI
 
 _PACKAGE = "ordbench_plugins.solvers"
 _THRESHOLD_LOSS = """@inproceedings{rennie2005loss,
@@ -22,13 +23,14 @@ def ordbench_solvers() -> Iterator[SolverSpec]:
         tasks=[Task.ORDINAL],
         description="Kernel, boosted and linear models, weighed on held-out rows",
         columns="raw",
-        citation=LIGHTGBM,
+        citation="\n\n".join([CHU_AND_KEERTHI, GU_WANG_AND_LI, LIGHTGBM]),
     )
     yield SolverSpec(
         "svor_adaptive",
         f"{_PACKAGE}.AdaptiveSVOR",
         tasks=[Task.ORDINAL],
         description="SVOR that learns its features' warps and scales, its kernel and C",
+        citation="\n\n".join([CHU_AND_KEERTHI, GU_WANG_AND_LI]),
     )
     yield SolverSpec(
         "ordinal_boost",

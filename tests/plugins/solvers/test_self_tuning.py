@@ -198,6 +198,8 @@ def test_large_data_goes_local_with_no_cliff(hurried, monkeypatch):
     assert " parts" in local.summary_
     assert all(isinstance(model, OCVM) for model in local.estimators_)
     assert mae(local, X_test, y_test) == pytest.approx(whole, abs=0.03)
+    rare = X[:, 0] > 1.5  # leaves most parts with one class
+    assert AdaptiveSVOR().fit(X, rare).score(X_test, X_test[:, 0] > 1.5) > 0.98
     assert local.predict_projection(X_test[:1]) == pytest.approx(
         local.predict_projection(X_test)[0]
     )
