@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ordbench import DatasetSpec, hookimpl
-from ordbench_plugins.datasets import nonflat, offline, own, public
+from ordbench_plugins.datasets import nonflat, offline, own, public, tocuco
 from ordbench_plugins.datasets.own import load_file
 
 __all__ = ["Reading", "load_file"]
@@ -21,6 +21,7 @@ def __getattr__(name: str) -> Any:
 @hookimpl
 def ordbench_datasets() -> Iterator[DatasetSpec]:
     yield from public.specs()
+    yield from tocuco.specs()
     yield from offline.specs()
     yield from nonflat.specs()
     yield from own.specs()

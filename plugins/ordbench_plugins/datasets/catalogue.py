@@ -41,13 +41,18 @@ class WebTable:
 
 @dataclass(frozen=True)
 class PublicSet:
-    """`classes` are given for a naturally ordinal target, and `bins` for one cut by default."""
+    """`classes` are given for a naturally ordinal target, and `bins` for one cut by default.
+
+    `cited` is the key of its entry in published/citations.bib.
+    """
 
     name: str
     about: str
     shape: tuple[int, int]
     target: str
     source: OpenML | Archive | WebTable
+    makers: str
+    cited: str | None = None
     classes: Sequence[int] | None = None
     bins: int | None = None
     train_size: int | None = None
@@ -101,37 +106,40 @@ _LETOR = ["LETOR is licensed for non-commercial use only"]
 # fmt: off
 PUBLIC_SETS = (
     PublicSet("pyrimidines", "Drug activity", (74, 27), "activity", OpenML(217),
+              "King, Muggleton, Lewis and Sternberg", "king1992",
               bins=10, train_size=50, tune_size=20),
     PublicSet("machine_cpu", "CPU performance", (209, 6), "performance", OpenML(230),
-              bins=10, train_size=150, tune_size=100),
+              "Ein-Dor and Feldmesser", "eindor1987", bins=10, train_size=150, tune_size=100),
     PublicSet("boston", "Boston house values", (506, 13), "MEDV", OpenML(531),
+              "Harrison and Rubinfeld", "harrison1978",
               bins=10, train_size=300, tune_size=200, notes=_RACE),
     PublicSet("abalone", "Age of abalone", (4177, 8), "rings", _ABALONE,
-              bins=10, train_size=1000, tune_size=1000),
+              "Nash and others", "nash1994", bins=10, train_size=1000, tune_size=1000),
     PublicSet("bank", "Simulated bank queues", (8192, 32), "rej", OpenML(558),
-              bins=10, train_size=3000, tune_size=1500),
+              "DELVE (bank32nh)", bins=10, train_size=3000, tune_size=1500),
     PublicSet("computer", "Computer activity", (8192, 21), "usr", OpenML(197),
-              bins=10, train_size=4000, tune_size=2000),
+              "DELVE (cpu_act)", bins=10, train_size=4000, tune_size=2000),
     PublicSet("california", "California house values", (20640, 8), "medianHouseValue", _CALIFORNIA,
-              bins=10, train_size=5000, tune_size=2000),
+              "Pace and Barry", "pace1997", bins=10, train_size=5000, tune_size=2000),
     PublicSet("census", "US census house prices", (22784, 16), "price", OpenML(574),
-              bins=10, train_size=6000, tune_size=4000),
+              "DELVE (house_16H)", bins=10, train_size=6000, tune_size=4000),
     PublicSet("era", "Job applicants' acceptance", (1000, 4), "acceptance", OpenML(1030),
-              classes=range(1, 10)),
+              "Ben-David", classes=range(1, 10)),
     PublicSet("esl", "Job applicants' fitness", (488, 4), "fitness", OpenML(1027),
-              classes=range(1, 10)),
+              "Ben-David", classes=range(1, 10)),
     PublicSet("lev", "Lecturers' evaluations", (1000, 4), "evaluation", OpenML(1029),
-              classes=range(5)),
+              "Ben-David", classes=range(5)),
     PublicSet("swd", "Social workers' risk ratings", (1000, 10), "risk", OpenML(1028),
-              classes=range(2, 6)),
+              "Ben-David", classes=range(2, 6)),
     PublicSet("wine_red", "Red wine quality", (1599, 11), "quality", OpenML(40691),
-              classes=range(3, 9)),
+              "Cortez and others", "cortez2009", classes=range(3, 9)),
     PublicSet("diamonds", "Cut of diamonds", (53940, 9), "cut", _DIAMONDS,
-              classes=range(1, 6)),
-    PublicSet("mcycle", "Head acceleration in a crash", (133, 1), "accel", _MCYCLE),
+              "ggplot2", "wickham2016", classes=range(1, 6)),
+    PublicSet("mcycle", "Head acceleration in a crash", (133, 1), "accel", _MCYCLE,
+              "Silverman", "silverman1985"),
     PublicSet("ohsumed", "Relevance to 106 queries", (16140, 25), "relevance", _OHSUMED,
-              classes=range(3), notes=_LETOR),
+              "Liu, Xu, Qin, Xiong and Li", "liu2007", classes=range(3), notes=_LETOR),
     PublicSet("mq2008", "Relevance to 784 queries", (15211, 46), "relevance", _MQ2008,
-              classes=range(3), notes=_LETOR),
+              "Qin and Liu", "qin2013", classes=range(3), notes=_LETOR),
 )
 # fmt: on

@@ -36,10 +36,10 @@ def with_costs(dataset: Dataset, costs: Any) -> Dataset:
                 matrix[true, predicted] = _checked(cost, classes[true], classes[predicted])
     if not np.ptp(matrix, axis=1).any():
         raise InputError("dataset.costs makes every prediction cost the same")
-    dearest = np.unravel_index(matrix.argmax(), matrix.shape)
+    true, predicted = divmod(int(matrix.argmax()), len(classes))
     note = (
-        f"the dearest error, at {matrix.max():g}, is to predict {classes[dearest[1]]!r} "
-        f"when {classes[dearest[0]]!r} is true"
+        f"the dearest error, at {matrix.max():g}, is to predict {classes[predicted]!r} "
+        f"when {classes[true]!r} is true"
     )
     return replace(dataset, costs=matrix, metric=COST_METRIC, notes=[*dataset.notes, note])
 

@@ -1,6 +1,7 @@
 """Fetches data from public sources, into the user's cache."""
 
 import io
+import os
 import zipfile
 from dataclasses import replace
 from http.client import HTTPException
@@ -22,6 +23,16 @@ FETCH_ERRORS = (OSError, HTTPException, ValueError, KeyError, zipfile.BadZipFile
 
 def cache_folder() -> Path:
     return user_cache_path("ordbench")
+
+
+def data_folders() -> list[Path]:
+    """Where data sets are looked for. Downloads go to the last."""
+    given = os.environ.get("ORDBENCH_DATA")
+    return [*([Path(given).expanduser()] if given else []), cache_folder()]
+
+
+def where_to_put(folders: list[Path]) -> str:
+    return f"{folders[0]}" if len(folders) > 1 else "a folder and set ORDBENCH_DATA to it"
 
 
 def read_openml(data_id: int) -> Table:

@@ -1,12 +1,13 @@
 """Functions of one variable with both steep and flat parts, where one kernel width is too few."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ordbench import Dataset, DatasetSpec
 from ordbench_plugins.datasets.offline import seeded_generator
+from ordbench_plugins.datasets.published import citation
 
 # Donoho and Johnstone (1994), Table 1.
 _KNOTS = np.array([0.1, 0.13, 0.15, 0.23, 0.25, 0.4, 0.44, 0.65, 0.76, 0.78, 0.81])
@@ -57,7 +58,10 @@ class Curve:
             x = rng.uniform(*self.interval, size=n_samples)
             truth = self.function(x)
             y = truth + rng.normal(scale=noise, size=n_samples)
-            return Dataset(x[:, None], y, truth=truth, train_size=n_samples // 5)
+            dataset = Dataset(x[:, None], y, truth=truth, train_size=n_samples // 5)
+            if self.function not in (doppler, heavisine, blocks, bumps):
+                return dataset
+            return replace(dataset, credit="Donoho and Johnstone", citation=citation("donoho1994"))
 
         return DatasetSpec(self.function.__name__, load, self.description)
 

@@ -1,12 +1,15 @@
 """Data sets that need no file: scikit-learn's bundled diabetes data and two generators."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ordbench import Dataset, DatasetSpec
 from ordbench_plugins.datasets.binning import binned
+from ordbench_plugins.datasets.costs import with_costs
 from ordbench_plugins.datasets.options import check_count, check_noise
+from ordbench_plugins.datasets.published import citation
 
 MIXTURE_RANKS = 5
 
@@ -19,15 +22,26 @@ def seeded_generator(n_samples: int, noise: float, seed: int) -> np.random.Gener
     return np.random.default_rng(seed)
 
 
-def diabetes(bins: int | None = 5, binning: str = "frequency") -> Dataset:
+def diabetes(bins: int | None = 5, binning: str = "frequency", costs: Any = None) -> Dataset:
     from sklearn.datasets import load_diabetes
 
     features, target = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
-    return binned(Dataset(features, target.to_numpy(float), target="progression"), bins, binning)
+    dataset = Dataset(
+        features,
+        target.to_numpy(float),
+        target="progression",
+        credit="Efron, Hastie, Johnstone and Tibshirani; scikit-learn's copy",
+        citation=citation("efron2004"),
+    )
+    return with_costs(binned(dataset, bins, binning), costs)
 
 
 def gaussian_mixture(
-    n_samples: int = 2000, n_features: int = 2, noise: float = 0.35, seed: int = 0
+    n_samples: int = 2000,
+    n_features: int = 2,
+    noise: float = 0.35,
+    seed: int = 0,
+    costs: Any = None,
 ) -> Dataset:
     """Five equally frequent ranks, each drawn from two Gaussians with deviation `noise`.
 
@@ -41,7 +55,8 @@ def gaussian_mixture(
     X = rng.normal(scale=noise, size=(n_samples, n_features))
     X[:, 0] += arm * (ranks + 1) * np.sin(np.pi / 3)
     X[:, 1] += (ranks + 1) * np.cos(np.pi / 3)
-    return Dataset(X, ranks, classes=list(range(1, MIXTURE_RANKS + 1)), target="rank")
+    classes = list(range(1, MIXTURE_RANKS + 1))
+    return with_costs(Dataset(X, ranks, classes=classes, target="rank"), costs)
 
 
 def friedman1(
@@ -51,6 +66,7 @@ def friedman1(
     seed: int = 0,
     bins: int | None = 10,
     binning: str = "frequency",
+    costs: Any = None,
 ) -> Dataset:
     from sklearn.datasets import make_friedman1
 
@@ -58,7 +74,8 @@ def friedman1(
     check_count("n_features", n_features, least=5)
     X, truth = make_friedman1(n_samples, n_features, random_state=int(rng.integers(2**32)))
     y = truth + rng.normal(scale=noise, size=n_samples)
-    return binned(Dataset(X, y, truth=truth), bins, binning)
+    dataset = Dataset(X, y, truth=truth, credit="Friedman", citation=citation("friedman1991"))
+    return with_costs(binned(dataset, bins, binning), costs)
 
 
 def specs() -> Iterator[DatasetSpec]:

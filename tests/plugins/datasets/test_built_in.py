@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -11,6 +12,8 @@ from ordbench import Dataset, InputError
 from ordbench_plugins.datasets import nonflat, ordbench_datasets
 from ordbench_plugins.datasets.binning import binned
 from ordbench_plugins.datasets.catalogue import PUBLIC_SETS
+from ordbench_plugins.datasets.published import datasets_of, references
+from support.docs import ROOT
 
 LOAD = {spec.name: spec.load for spec in ordbench_datasets()}
 CURVES = [curve.function.__name__ for curve in nonflat.CURVES]
@@ -30,7 +33,11 @@ def test_public_sets_hold_what_their_files_hold(data_dir, entry):
     dataset = LOAD[entry.name]()
     assert dataset.X.shape == entry.shape
     (path,) = data_dir.glob(entry.file_name + "*")
+    assert (dataset.files, entry.makers in dataset.credit) == ([path], True)
+    assert dataset.citation.startswith("@") == bool(entry.cited)
+    assert len(dataset.references) == (10 if entry.bins else 0)
     if entry.file_name.endswith(".svmlight"):
+        assert (dataset.metric, dataset.queries) == ("ndcg_10", True)
         assert len(set(dataset.groups)) == {"ohsumed": 106, "mq2008": 784}[entry.name]
         return
     frame = pd.read_csv(path)
@@ -42,6 +49,22 @@ def test_public_sets_hold_what_their_files_hold(data_dir, entry):
     if entry.bins:
         assert (len(dataset.classes), np.ptp(np.bincount(dataset.y)) <= 1) == (10, True)
         assert dataset.tune_size <= dataset.train_size < len(dataset.y)
+
+
+def test_the_papers_figures_come_only_with_the_papers_cut(data_dir):
+    scores = {(ref.method, ref.metric): ref for ref in LOAD["boston"]().references}
+    assert (scores["OCVM", "mae"].mean, scores["IMC(H)", "mze"].std) == (0.756, 0.026)
+    for keys in ({"bins": 5}, {"bins": None}, {"binning": "width"}):
+        assert not LOAD["boston"](**keys).references
+
+
+def test_the_tocuco_experiment_sweeps_the_sets_that_have_figures():
+    config = yaml.safe_load((ROOT / "conf/ordbench_conf/experiment/tocuco.yaml").read_text())
+    names = config["hydra"]["sweeper"]["params"]["dataset.id"].split(", ")
+    assert names == datasets_of("tocuco") and len(names) == 46
+    published = [ref for name in names for ref in references("tocuco", name, "", "")]
+    best = [ref.mean for ref in published if (ref.method, ref.metric) == ("OEAB", "amae")]
+    assert np.mean(best) == pytest.approx(0.708, abs=5e-4)
 
 
 def cut(values, bins, binning="frequency"):

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -18,9 +19,12 @@ from ordbench import InputError
 from ordbench_plugins.datasets import downloads, public
 from ordbench_plugins.datasets.catalogue import PUBLIC_SETS
 from ordbench_plugins.datasets.own import load_file, load_openml
+from ordbench_plugins.datasets.tocuco import load_tocuco
+from ordbench_plugins.metrics import ordbench_metrics
 from support.tables import GRADES, assert_is_loans, assert_same, loans, said
 
 ENTRIES = {entry.name: entry for entry in PUBLIC_SETS}
+METRICS = {spec.name for spec in ordbench_metrics()}
 
 
 @pytest.fixture
@@ -184,3 +188,70 @@ def test_a_local_file_comes_first_and_a_changed_one_is_pointed_out(tmp_path, mon
     (tmp_path / "mcycle.csv.gz").write_bytes(gzip.compress(b"times,accel\n1.5,2\n2.5,3\n"))
     monkeypatch.setenv("ORDBENCH_DATA", str(tmp_path))
     assert "is not the published table of 133 rows" in said(public._load(ENTRIES["mcycle"]))
+
+
+@pytest.mark.filterwarnings("ignore:Invalid cache")
+def test_a_download_that_is_not_arff_keeps_the_advice(pages, monkeypatch):
+    monkeypatch.delenv("ORDBENCH_DATA", raising=False)
+    for data_id in (7, 1030):
+        publish(pages, data_id, loans(), "grade")
+    with pytest.raises(InputError, match=r"not readable ARFF.*offline, download"):
+        load_openml(7)
+    with pytest.raises(InputError, match=r"not readable ARFF.*Put era\.csv"):
+        public._load(ENTRIES["era"])
+
+
+ERA = "/ayrna/tocuco/files/oc09_era/"
+MASKS = np.random.default_rng(0).permuted(np.tile(np.arange(30) < 21, (30, 1)), axis=1)
+
+
+@pytest.fixture
+def tocuco_site(pages, no_local_data):
+    frame = pd.DataFrame({"x_0": range(30), "user_id": np.arange(30) // 2, "y": np.arange(30) % 9})
+    masks = {str(number): MASKS[number].tolist() for number in sorted(range(30), key=str)}
+    pages[ERA + "oc09_era.csv"] = frame.to_csv(index=False).encode()
+    pages[ERA + "train_masks.json"] = json.dumps(masks).encode()
+    return pages
+
+
+def test_tocuco_has_its_published_splits_and_is_fetched_once(tocuco_site):
+    load_tocuco("oc09_era")
+    tocuco_site.clear()
+    dataset = load_tocuco("oc09_era")
+    assert (list(dataset.X), dataset.groups) == (["x_0", "user_id"], None)
+    assert dataset.classes == list(range(9))
+    for (train, test), mask in zip(dataset.splits, MASKS, strict=True):
+        assert (list(train), list(test)) == (list(np.where(mask)[0]), list(np.where(~mask)[0]))
+    assert [path.name for path in dataset.files] == ["oc09_era.csv", "train_masks.json"]
+
+    scores = {(ref.method, ref.metric): ref for ref in dataset.references}
+    assert len(scores) == 8 * 5 and {metric for _, metric in scores} < METRICS
+    best = scores["LogIT", "amae"]
+    assert (best.mean, best.std, best.splits, "AYRNA" in best.credit) == (1.2874, 0.0914, 30, True)
+    assert scores["LogIT", "mze"].mean == pytest.approx(1 - 0.2699)
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        ("oc09_era.csv", b"<html>Sign in</html>"),
+        ("train_masks.json", b"<html>Sign in</html>"),
+        ("train_masks.json", b'{"0": [true, false]}'),
+        ("train_masks.json", json.dumps({"0": list(range(30))}).encode()),
+        ("train_masks.json", json.dumps({"1": MASKS[0].tolist()}).encode()),
+    ],
+)
+def test_a_bad_tocuco_download_is_not_cached(tocuco_site, cache, file, content):
+    tocuco_site[ERA + file] = content
+    with pytest.raises(InputError, match=r"Put tocuco/oc09_era/oc09_era\.csv.*ORDBENCH_DATA"):
+        load_tocuco("oc09_era")
+    assert not list(cache.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [(None, "needs dataset.id"), ("era", "did you mean 'oc09_era'"), ("../x", "they are dr04")],
+)
+def test_tocuco_ids(name, message):
+    with pytest.raises(InputError, match=message):
+        load_tocuco(name)

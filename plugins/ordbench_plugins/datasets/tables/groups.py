@@ -68,7 +68,7 @@ def choose_groups(table: Table, repeated: dict[str, np.ndarray]) -> Groups | Non
         )
     count = codes.max() + 1
     note = f"{name!r} repeats, so it divides the rows into {counted(count, 'group')}"
-    if lone := np.count_nonzero(codes < 0):
+    if lone := int((codes < 0).sum()):
         codes = np.where(codes < 0, count + np.cumsum(codes < 0) - 1, codes)
         note += f", and {counted(lone, 'row')} with no id into one each"
     note += "; dataset.group=false splits by row"

@@ -60,7 +60,9 @@ class Roles:
                 "dataset.task=regression has no classes; unset dataset.order and .bins"
             )
         by_row = keys["group"] is False
-        singles = {key: keys[key] for key in _SINGLES} | ({"group": None} if by_row else {})
+        singles: dict[str, Any] = {key: keys[key] for key in _SINGLES} | (
+            {"group": None} if by_row else {}
+        )
         for key, value in singles.items():
             check_single(key, value, "one column, by name or position")
         return cls(
@@ -81,7 +83,7 @@ class Roles:
         }
         if table.query and not (found["group"] or self.by_row or table.query in found["drop"]):
             found["group"] = [table.query]
-        notes = []
+        notes: list[str] = []
         if not found["target"]:
             taken = {table.query}.union(*(found[key] for key in (*_SINGLES, "drop", "text")))
             target, notes = _default_target(table, [n for n in table.columns if n not in taken])
