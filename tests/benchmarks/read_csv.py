@@ -1,7 +1,8 @@
-"""Times `dataset=file` against pandas.read_csv on CSV files of 1,000,000 rows."""
+"""Times `dataset=file`, and a model's reading of new rows, against pandas.read_csv."""
 
 import tempfile
 import time
+from collections import deque
 from functools import partial
 from pathlib import Path
 
@@ -10,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from ordbench_plugins.datasets.own import load_file
+from ordbench_plugins.datasets import load_file
 
 ROWS = 1_000_000
-REPEATS = 5
+REPEATS = 2
 GRADES = ["low", "medium", "high"]
 
 
@@ -52,20 +53,27 @@ def seconds(read):
     return time.perf_counter() - wall, time.process_time() - processor
 
 
+def compared(path, keys, dialect):
+    """The cells of one row of the table."""
+    reading = load_file(path, **keys).reading
+    readers = (
+        partial(pd.read_csv, path, **dialect),
+        partial(load_file, path, **keys),
+        lambda: deque(reading.batches(path), maxlen=0),
+    )
+    theirs, *ours = np.min([[seconds(read) for read in readers] for _ in range(REPEATS)], axis=0)
+    ratios = [f"{times[0]:.2f} s ({times[1] / theirs[1]:.2f})" for times in ours]
+    return [f"{path.stat().st_size / 1e6:.0f}", f"{theirs[0]:.2f} s", *ratios]
+
+
 def main():
-    print("| 1,000,000 rows | MB | pandas.read_csv | dataset=file | Ratio | Ratio of CPU time |")
-    print("|---|---|---|---|---|---|")
+    print("| 1,000,000 rows | MB | pandas.read_csv | `dataset=file` | New rows, streamed |")
+    print("|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for name, frame, keys, dialect in cases():
             write(frame, path, **dialect)
-            readers = partial(pd.read_csv, path, **dialect), partial(load_file, path, **keys)
-            theirs, ours = np.min([[seconds(r) for r in readers] for _ in range(REPEATS)], axis=0)
-            wall, processor = ours / theirs
-            print(
-                f"| {name} | {path.stat().st_size / 1e6:.0f} | {theirs[0]:.2f} s "
-                f"| {ours[0]:.2f} s | {wall:.2f} | {processor:.2f} |"
-            )
+            print(f"| {name} | {' | '.join(compared(path, keys, dialect))} |", flush=True)
 
 
 if __name__ == "__main__":

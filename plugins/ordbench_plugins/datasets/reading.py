@@ -36,7 +36,7 @@ class Reading:
     A loader makes it, as `Dataset.reading`. Nothing is guessed from the new rows: each column is
     read by the rule that made it in `Dataset.X`. Its pickle holds only plain data.
 
-    Attributes
+    Parameters
     ----------
     rules : dict of str to object
         For each column of `Dataset.X`, in order, its decimal mark and unit, its labels and their

@@ -12,6 +12,7 @@ from support.tables import GRADES, assert_is_loans, loans, said
 
 CSV = loans().to_csv(index=False)
 HEADER, *ROWS = CSV.splitlines()
+IMPORT_ID = '"{""ImportId"":""QID1""}"'
 
 
 def lines(*parts):
@@ -57,6 +58,13 @@ SAVED_AS = {
     "R row names": loans().rename(index="r{}".format).to_csv(sep=" ", index_label=False),
     "totals": lines(HEADER, *ROWS, "Total,99999.5,,high"),
     "footnote": lines(HEADER, *ROWS, ",,,", "Source: a bank,,,"),
+    "short footnotes": lines(HEADER, *ROWS, "", "Made by a bank, in 2024", "* provisional"),
+    "footnote right below": lines(HEADER, *ROWS, "Source: a bank"),
+    "questions and units": lines(HEADER, "Your age?,Your pay?,Where?,", "years,EUR,,", *ROWS),
+    "Qualtrics": lines(HEADER, "Age?,Pay?,Where?,Grade?", ",".join([IMPORT_ID] * 4), *ROWS),
+    "years below the names": lines(HEADER, "2023,2023,2023,2024", *ROWS),
+    "years above the names": lines("2023,2023,2023,2024", HEADER, *ROWS),
+    "title as wide as the table": lines("Loans, by age, pay, and city", HEADER, *ROWS),
     "letter case": CSV.replace("Paris", "PARIS ", 1).replace("high", " High", 2),
     "separate accents": CSV.replace("ö", "o\u0308", 1),
     "thousands commas": with_income("{:,.2f}".format),
@@ -199,6 +207,8 @@ def test_a_line_break_inside_quotes_is_text(load):
         ("a.csv", "y\n1\n2\n", "no feature columns"),
         ("a.csv", "a,b,c,y\n1,2,3\n4,5,6\n7,8,9\n", "header has 4 cells"),
         ("a.csv", "1,2,3,4\n1,2,3\n4,5,6\n7,8,9\n", "row 1: 4 cells"),
+        ("a.csv", "a,b,y\n1,2,3\n4,5,6\n7,8,9\n\n7,8\n", "row 6: 2 cells"),
+        ("a.csv", "a,b,y\nx,2,3\nz,5,6\nx,8,9\nz\n", "row 5: 1 cell"),
         ("a.csv.gz", "not gzip", "cannot read"),
         ("a.xls", "old", "save it as"),
         ("a.xlsx", CSV, "not an xlsx"),

@@ -224,3 +224,73 @@ def test_orca_errors_name_the_partition(partitions):
     (partitions / "test_toy.7").unlink()
     with pytest.raises(InputError, match=r"lacks test_toy\.7"):
         load_file(partitions)
+
+
+@pytest.mark.parametrize(("folder", "suffix"), [("weka", "arff"), ("libsvm", "libsvm")])
+def test_orcas_other_folders(tmp_path, folder, suffix):
+    head = "@relation r\n@attribute a real\n@attribute b real\n@attribute y {1,2}\n@data\n"
+    texts = {
+        "arff": (f"{head}0.5,3,1\n1.5,0,2\n", f"{head}2.5,0,1\n"),
+        "libsvm": ("1 1:0.5 2:3\n2 1:1.5\n", "1 1:2.5\n"),
+    }
+    (tmp_path / folder).mkdir()
+    for side, text in zip(("train", "test"), texts[suffix], strict=True):
+        (tmp_path / folder / f"{side}_toy-0.{suffix}").write_text(text)
+    for path in (tmp_path, tmp_path / folder):
+        dataset = load_file(path)
+        assert dataset.X.to_numpy().tolist() == [[0.5, 3], [1.5, 0], [2.5, 0]]
+        assert [list(rows) for rows in dataset.splits[0]] == [[0, 1], [2]]
+        assert len(dataset.files) == 2
+
+
+@pytest.mark.parametrize(
+    ("gap", "end"), [(" ", ""), ("\t", ""), (", ", " % it's checked, twice"), (" ", "% seen")]
+)
+def test_arff_rows_as_weka_takes_them(load, gap, end):
+    head, rows = ARFF.split("@data\n")
+    text = head + "@data % rows\n" + rows.replace(",", gap).replace("\n", f"{end}\n")
+    assert_is_loans(load(text, "a.arff"))
+
+
+def test_a_wide_svmlight_file_stays_sparse(load):
+    dataset = load("1 2:0.5 900000:3\n2 1:1\n")
+    assert (dataset.X.format, dataset.X.shape) == ("csr", (2, 900_000))
+    assert (dataset.X[0, 1], dataset.X[0, 899_999], dataset.X.nnz) == (0.5, 3, 3)
+    full = "".join(f"{y} {' '.join(f'{n}:0.5' for n in range(1, 301))}\n" for y in (1, 2))
+    assert isinstance(load(full).X, pd.DataFrame)
+
+
+def sheet_of(rows, merged=(), formatted=()):
+    book = Workbook()
+    for row in rows:
+        book.active.append(list(row))
+    for cells in merged:
+        book.active.merge_cells(cells)
+    for cell in formatted:
+        book.active[cell].number_format = "0.00"
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def test_a_merged_cells_value_fills_its_range(load):
+    rows = [
+        ["site", "a", "b", "y"],
+        ["N", 5, None, 1],
+        [None, 1, 2, 2],
+        ["S", 3, 4, 1],
+        ["Source: x"],
+    ]
+    X = load(sheet_of(rows, ["A2:A3", "B2:C2", "A5:D5"]), "a.xlsx").X
+    assert X.to_numpy().tolist() == [["N", 5, 5], ["N", 1, 2], ["S", 3, 4]]
+
+
+def test_a_header_of_merged_cells(load):
+    head = [["Loans"], ["Person", None, "city", "grade"], ["age", "income"]]
+    rows = [*head, *loans().itertuples(index=False)]
+    content = sheet_of(rows, ["A1:D1", "A2:B2", "C2:C3", "D2:D3"])
+    assert_is_loans(load(content, "a.xlsx", order=GRADES))
+
+
+def test_a_formatted_cell_far_away_is_nothing(load):
+    content = sheet_of([loans().columns, *loans().itertuples(index=False)], formatted=["XFD99999"])
+    assert_is_loans(load(content, "a.xlsx", order=GRADES))

@@ -182,3 +182,144 @@ def test_rows_with_no_target_are_left_out_aloud(load):
 def test_wrong_keys(load, keys, message):
     with pytest.raises(InputError, match=message):
         load(loans().to_csv(index=False), **keys)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"target": ["grade"]},
+        {"group": True},
+        {"group": ["age", "city"]},
+        {"time": {"age": 1}},
+        {"weight": 1.5},
+        {"drop": {"age": True}},
+        {"text": [["city"]]},
+        {"order": {"low": 1, "high": 2}},
+        {"order": ["low", None]},
+        {"missing": [9, {"age": [9]}]},
+        {"missing": {"age": {"low": 9}}},
+        {"missing": {"aeg": [9]}},
+        {"sheet": [1]},
+        {"separator": [","]},
+        {"dates": "day"},
+        {"binning": "width"},
+        {"text": "city", "drop": "city"},
+        {"weight": "age", "time": "age"},
+    ],
+    ids=str,
+)
+def test_a_key_of_the_wrong_shape_is_refused_by_name(load, keys):
+    with pytest.raises(InputError, match=rf"dataset\.{next(iter(keys))}"):
+        load(loans().to_csv(index=False), **{"order": GRADES} | keys)
+
+
+def test_a_key_that_the_format_cannot_use_is_refused(load):
+    with pytest.raises(InputError, match=r"dataset\.separator is set, but .* is a Parquet file"):
+        load(loans().to_parquet(), "a.parquet", order=GRADES, separator="tab")
+
+
+@pytest.mark.parametrize(("name", "start"), [("year", 1), ("Jahr", 1980), ("age_at_entry", 20)])
+def test_consecutive_years_are_a_feature(load_with, name, start):
+    assert list(load_with({name: np.arange(N) + start}).X[name]) == list(range(start, start + N))
+
+
+def test_codes_for_one_column(load):
+    text = 'age,pay,y\n9,1.5,9\n9,"9,999",1\n30,-1.0,2\n40,2.5,1\n'
+    dataset = load(text, missing={"y": [9], "pay": [9999, -1]})
+    np.testing.assert_array_equal(dataset.X, [[9, np.nan], [30, np.nan], [40, 2.5]])
+    assert "empties cells in 'age', 'y'" in said(load(text, missing=9))
+
+
+@pytest.mark.parametrize("far", [[99], [9], [-9], [98, 99], [-99, 999], [55]])
+def test_a_class_far_off_the_scale_is_refused(load_target, far):
+    values = [1, 2, 3, 4, 5, *far]
+    with pytest.raises(InputError, match=r"dataset\.missing=\{grade:\[.*dataset\.order"):
+        load_target(values)
+    assert load_target(values, missing={"grade": far}).classes == [1, 2, 3, 4, 5]
+    assert load_target(values, order=sorted(values)).classes == sorted(values)
+
+
+@pytest.mark.parametrize("scale", [[1, 10, 100], [0, 25, 50, 99], [1, 3, 5, 7, 9], [-9, 0, 9], [1, 2, 4, 8]])
+def test_wide_scales_are_not(load_target, scale):
+    assert load_target(scale).classes == scale
+
+
+def test_codes_in_a_feature_are_pointed_out(load_with):
+    columns = {"a": [999, 30, 70, 45], "b": [-99, 900, 5000, 2000], "c": [99, 30, 70, 45]}
+    notes = said(load_with(columns))
+    assert "{a:[999]}" in notes and "{b:[-99]}" in notes and "{c:" not in notes
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["1 - Bad", "2 - So so", "10 - Good"],
+        ["1 (never)", "2", "3", "4 (always)"],
+        ["1 star", "2 stars", "3 stars"],
+        ["0-9", "10-99", "100+"],
+        ["-1 worse", "0 same", "+1 better"],
+    ],
+)
+def test_labels_that_start_with_a_number_are_ordered_by_it(load_target, labels):
+    dataset = load_target(labels[::-1])
+    assert (dataset.classes, dataset.y[0]) == (labels, len(labels) - 1)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [["1 year", "2 weeks", "3 months"], ["500-999", "1k-5k"], ["1 - a", "1 - b"], ["1 - a", "b"]],
+)
+def test_numbers_that_give_no_order(load_target, labels):
+    with pytest.raises(InputError, match="no known order"):
+        load_target(labels)
+
+
+def test_a_numbered_label_for_no_answer_is_refused(load_target):
+    with pytest.raises(InputError, match="'99 - No answer', far off"):
+        load_target(["1 - Bad", "2 - Fair", "3 - Good", "99 - No answer"])
+
+
+def test_an_order_that_yaml_has_read(load_target):
+    dataset = load_target(["Yes", "No", "maybe"], order=[False, "maybe", True])
+    assert (dataset.classes, list(dataset.y[:3])) == (["No", "maybe", "Yes"], [2, 0, 1])
+
+
+@pytest.mark.parametrize("ticks", [["2,5", "1", "3,4"], ["2,5", "1,2,5", "4"]])
+def test_ticked_boxes_are_labels(load_with, ticks):
+    assert list(load_with({"used": ticks * 8}).X.used) == ticks * 8
+
+
+def test_ticks_or_fractions_are_asked_about_where_nothing_settles_it(load):
+    text = 'used,y\n"2,5",1\n"1,3",2\n'
+    with pytest.raises(InputError, match=r"column 'used'.*dataset\.categorical"):
+        load(text)
+    assert list(load(text, decimal="comma").X.used) == [2.5, 1.3]
+
+
+def test_counts_are_weights(load_with):
+    assert "set dataset.weight=count" in said(load_with({"count": [3, 0, 1]}))
+    assert "dataset.weight" not in said(load_with({"weight": [70, 81, 64]}))
+    dataset = load_with({"count": [3, 0, 1]}, weight="count")
+    assert (list(dataset.weights), list(dataset.y)) == ([3, 1], [0, 2])
+    assert "count" not in dataset.X
+
+
+def test_a_last_column_of_counts_is_not_the_target_once_named(load):
+    text = "sex,pain,Freq\nm,1,12\nf,2,7\nf,1,3\n"
+    assert "set dataset.weight=Freq" in said(load(text))
+    assert load(text, weight="Freq").target == "pain"
+
+
+@pytest.mark.parametrize("weights", [[1, -2, 3], [1, None, 3], ["a", "b", "c"], [0, 0, 0]])
+def test_bad_weights(load_with, weights):
+    with pytest.raises(InputError, match="weight"):
+        load_with({"w": weights}, weight="w")
+
+
+@pytest.mark.parametrize("form", ["it was {} times as good as I hoped", "model {}"])
+def test_free_text_needs_its_key_even_if_one_text_repeats(load_with, form):
+    texts = [form.format(max(n, 1)) for n in range(N - 1)] + [""]
+    dropped = load_with({"review": texts})
+    assert "review" not in dropped.X and "dataset.text" in said(dropped)
+    dataset = load_with({"review": texts}, text="review")
+    assert (dataset.text, list(dataset.X.review)) == (["review"], texts)

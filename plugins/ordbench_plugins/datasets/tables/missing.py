@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 from ordbench import InputError
 from ordbench_plugins.datasets.tables.table import Cells, Table, as_floats, as_text, is_text
 
+MOST_CODES = 3
 # What survey programs and their users write for "no answer", "refused" and the like.
 _USUAL_CODES = frozenset(
     sign * int(code)
@@ -76,25 +78,21 @@ def likely_codes(values: np.ndarray) -> list[int]:
     """The usual codes among the values, if they lie far from all the others."""
     if not {np.fmin.reduce(values), np.fmax.reduce(values)} & _USUAL_CODES:
         return []
-    levels = np.unique(values[~np.isnan(values)]).tolist()
-    high = _far_end(levels)
-    low = _far_end([-level for level in reversed(levels) if level not in high])
-    # With codes at both ends, either hides the other.
-    high = high or _far_end([level for level in levels if level >= 0 or level not in _USUAL_CODES])
-    low = low or _far_end([-level for level in reversed(levels) if level not in high])
-    return sorted(int(code) for code in [*high, *(-level for level in low)])
-
-
-def _far_end(levels: list[float]) -> list[float]:
-    """The highest of the sorted levels, if they are codes with a wide gap below them."""
-    for count in (3, 2, 1):
-        rest, top = levels[:-count], levels[-count:]
-        if len(rest) <= max(count, 1) or not _USUAL_CODES.issuperset(top):
+    levels = np.unique(values[~np.isnan(values)])
+    for n_low, n_high in product(range(MOST_CODES, -1, -1), repeat=2):
+        low, rest, high = np.split(levels, [n_low, max(n_low, len(levels) - n_high)])
+        if len(rest) < max(2, n_low + n_high) or not _USUAL_CODES.issuperset([*low, *high]):
             continue
-        crosses_zero = rest[-1] <= 0 and top[0] >= 77
-        if crosses_zero or top[0] - rest[-1] >= max(rest[-1] - rest[0], 3):
-            return top
+        if _lie_far_above(high, rest) and _lie_far_above(-low[::-1], -rest[::-1]):
+            return [int(code) for code in (*low, *high)]
     return []
+
+
+def _lie_far_above(codes: np.ndarray, rest: np.ndarray) -> bool:
+    if not len(codes) or (rest[-1] <= 0 and codes[0] >= 77):
+        return True
+    gap = codes[0] - rest[-1]
+    return bool(gap >= np.ptp(rest) and gap > 3 * np.diff(rest).max())
 
 
 def advice_on_codes(name: str, codes: Sequence[float]) -> str:
