@@ -64,9 +64,10 @@ def swamping(X: Rows, weight: np.ndarray, names: Names = None) -> str | None:
         return None
     count = gaps.argmax() + 1
     wide, narrow = order[:count], order[count:]
+    factor = spreads[wide[-1]] / spreads[narrow[0]]
     return (
         f"The spread of {_listed(wide, names)} swamps that of {_listed(narrow, names)}, by a "
-        f"factor of {spreads[wide[-1]] / spreads[narrow[0]]:,.0f} or more. Standardise the features."
+        f"factor of {factor:,.0f} or more. Standardise the features."
     )
 
 
