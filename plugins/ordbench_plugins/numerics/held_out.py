@@ -90,7 +90,7 @@ def _windows(times: np.ndarray, share: float) -> Iterator[Fold]:
 def _instant(times: np.ndarray, share: float) -> np.ndarray:
     """The time before which about this share of the rows lie. It is not the first of several."""
     instants, counts = np.unique(times, return_counts=True)
-    index = np.searchsorted(counts.cumsum(), share * len(times), side="right")
+    index = int(np.searchsorted(counts.cumsum(), share * len(times), side="right"))
     return instants[min(max(index, 1), len(instants) - 1)]
 
 

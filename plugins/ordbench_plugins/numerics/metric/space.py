@@ -1,6 +1,6 @@
 """The space in which a kernel measures distance, as plain data that a fitted model can keep."""
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Space(TypedDict):
     """The views, and the fields of the `Metric` that is applied to them."""
 
     features: Features
-    metric: dict[str, np.ndarray | None]
+    metric: dict[str, Any]
 
 
 def describe(X: np.ndarray, weight: np.ndarray) -> Features:
@@ -50,8 +50,8 @@ def views(features: Features, X: np.ndarray) -> Views:
 
 
 def embed(space: Space, X: np.ndarray) -> np.ndarray:
-    metric, points = Metric(**space["metric"]), np.empty(X.shape)  # type: ignore[arg-type]
-    for block in row_blocks(*X.shape, _BLOCK_ENTRIES):
+    metric, points = Metric(**space["metric"]), np.empty(X.shape)
+    for block in row_blocks(len(X), X.shape[1], _BLOCK_ENTRIES):
         points[block] = metric(*views(space["features"], X[block]))
     return points
 

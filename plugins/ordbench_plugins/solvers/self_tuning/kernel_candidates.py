@@ -53,7 +53,13 @@ class Recipe:
             thresholds = 2.0 * (classes[1:] - (ranks[0] if len(ranks) else classes.mean())) - 1
             return lambda _: {"space": None, "model": None, "thresholds": thresholds}
         kernel = self.kernel
-        shared = {"kernel": kernel.name, "nu": kernel.nu, "gamma": kernel.gamma, "tol": tol}
+        shared: dict[str, Any] = {
+            "kernel": kernel.name,
+            "nu": kernel.nu,
+            "gamma": kernel.gamma,
+            "tol": tol,
+        }
+        model: SVOR | OCVM
         # Rough kernels leave most variables free, where Newton is far quicker than SMO.
         if kernel.name in ("rbf", "matern") and kernel.nu > 0.5 and len(rows) <= _MOST_SMO_ROWS:
             model, factor = SVOR(classes=classes, **shared), 1.0
