@@ -26,3 +26,10 @@ def test_the_example_runs_and_prints_what_the_page_shows(tmp_path):
     printed = run_shell(block(DATA, "sh", "ordbench"), tmp_path, COLUMNS=200)
     assert block(DATA, "text", "12 rows") in printed
     assert "2 of 2 splits" in printed
+
+
+def test_the_example_of_new_rows(tmp_path, monkeypatch, capsys):
+    (tmp_path / "loans.csv").write_text(block(DATA, "csv", "Loans"), encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(block(DATA, "python", "reading"), {})
+    assert "'112'] (12, 3)" in capsys.readouterr().out

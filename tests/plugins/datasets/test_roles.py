@@ -239,7 +239,9 @@ def test_a_class_far_off_the_scale_is_refused(load_target, far):
     assert load_target(values, order=sorted(values)).classes == sorted(values)
 
 
-@pytest.mark.parametrize("scale", [[1, 10, 100], [0, 25, 50, 99], [1, 3, 5, 7, 9], [-9, 0, 9], [1, 2, 4, 8]])
+@pytest.mark.parametrize(
+    "scale", [[1, 10, 100], [0, 25, 50, 99], [1, 3, 5, 7, 9], [-9, 0, 9], [1, 2, 4, 8]]
+)
 def test_wide_scales_are_not(load_target, scale):
     assert load_target(scale).classes == scale
 

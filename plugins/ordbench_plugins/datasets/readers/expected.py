@@ -11,9 +11,14 @@ Row = Sequence[str]
 
 
 def count_names(rows: Sequence[Row], expected: Expected) -> list[int]:
-    """How many of the training table's names each row holds."""
+    """How many of the training table's names each row holds, up to one that has all it needs."""
     names = {plain_name(name) for name in expected.heading.names if name}
-    return [len(names.intersection(plain_name(c.removeprefix("# ")) for c in row)) for row in rows]
+    counts = []
+    for row in rows:
+        counts.append(len(names.intersection(plain_name(c.removeprefix("# ")) for c in row)))
+        if counts[-1] >= max(2, len(expected.needed)):
+            break
+    return counts
 
 
 def find_expected(
@@ -23,7 +28,7 @@ def find_expected(
     counts = count_names(rows, expected)
     filled = [number for number, row in enumerate(rows) if any(map(str.strip, row))]
     start = header - 1 if type(header) is int else counts.index(max(counts))
-    if counts[start] and header is not False:
+    if count_names(rows[start : start + 1], expected)[0] and header is not False:
         skipped = start + 1
         known = [[tidy(cell) for cell in row] for row in expected.heading.subheaders]
         while skipped < len(rows) and any(_shares_cells(rows[skipped], row) for row in known):

@@ -1,13 +1,11 @@
 """Turns a path into bytes or UTF-8 text, whole or in blocks, within the limits."""
 
-import codecs
 import io
 import lzma
 import tarfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 from zipfile import BadZipFile
@@ -43,25 +41,21 @@ def _opened(path: Path) -> Iterator[IO[Any]]:
 
 def read_bytes(path: Path, text: bool = False) -> bytes:
     """The expanded file. One that may pass a limit is measured first, with none of it kept."""
-    source = str(path)
-    blocks = []
+    # Each cell takes a byte at least.
+    small = min(limits.MOST_CELLS, limits.MOST_BYTES)
     with _opened(path) as file:
-        limits.check_bytes(source, path.stat().st_size)
-        # Each cell takes a byte at least.
-        small = min(limits.MOST_CELLS, limits.MOST_BYTES)
+        limits.check_bytes(str(path), path.stat().st_size)
+        block = file.read(small + 1)
+        if not block:
+            raise InputError(f"{path} is empty")
+        if len(block) <= small:
+            return block
         size = cells = 0
-        for block in iter(partial(file.read, BLOCK_BYTES), b""):
-            size += len(block)
-            blocks.append(block)
-            if size > small:
-                cells += sum(map(_count_cells, blocks)) if text else 0
-                blocks.clear()
-                limits.check_bytes(source, size)
-                limits.check_cells(source, cells)
-    if not size:
-        raise InputError(f"{path} is empty")
-    if blocks:
-        return b"".join(blocks)
+        while block:
+            size, cells = size + len(block), cells + (_count_cells(block) if text else 0)
+            limits.check_bytes(str(path), size)
+            limits.check_cells(str(path), cells)
+            block = file.read(BLOCK_BYTES)
     with _opened(path) as file:
         return file.read()
 
@@ -94,8 +88,7 @@ def _other_encoding(place: str, encoding: str) -> InputError:
 def read_blocks(path: Path, encoding: str) -> Iterator[tuple[bytes, bool]]:
     """Blocks of whole rows, each with whether it is the last. The last holds all of any footer."""
     with _opened(path) as file:
-        plain = codecs.lookup(encoding).name == "utf-8"
-        text = io.TextIOWrapper(file, "utf-8-sig" if plain else encoding, newline="")
+        text = io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
         try:
             block = _next_block(text, path)
             if not block:

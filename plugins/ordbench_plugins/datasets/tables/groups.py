@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ordbench import InputError
 from ordbench_plugins.datasets.tables import identifiers
-from ordbench_plugins.datasets.tables.labels import label_codes
-from ordbench_plugins.datasets.tables.spelling import counted, listed
-from ordbench_plugins.datasets.tables.table import Table, distinct
+from ordbench_plugins.datasets.tables.spelling import MISSING, counted, listed
+from ordbench_plugins.datasets.tables.table import Cells, Table, distinct
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,18 @@ class Groups:
     ranking: bool
 
 
+def _codes(cells: Cells, exact: bool) -> np.ndarray:
+    """Numbers the different ids in order of appearance, with -1 for a missing one."""
+    texts, codes = distinct(cells)
+    texts = pc.utf8_trim_whitespace(pc.utf8_normalize(texts, "NFKC"))
+    lower = pc.utf8_lower(texts)
+    ids = pc.if_else(pc.is_in(lower, pa.array(MISSING)), None, texts if exact else lower)
+    return pc.dictionary_encode(ids).indices.fill_null(-1).to_numpy().astype(np.int64)[codes]
+
+
 def read_groups(table: Table, name: str) -> Groups:
     """The groups that the user or the format names."""
-    codes = label_codes(table.columns[name])
+    codes = _codes(table.columns[name], exact=True)
     table.refuse(name, codes < 0, "names no group, and every row needs one")
     note = f"{name!r} divides the rows into {counted(codes.max() + 1, 'group')}"
     ranking = name == table.query or identifiers.is_query_name(name)
@@ -45,9 +55,10 @@ def find_repeated_ids(
             continue
         if name in features and not identifiers.is_subject_name(name):
             continue
-        if len(distinct(cells)[0]) == len(cells):
+        # Most ids are in order, which shows quickly that none repeats.
+        if pc.all(pc.less(cells[:-1], cells[1:]), skip_nulls=False).as_py():
             continue
-        codes = label_codes(cells)
+        codes = _codes(cells, exact=False)
         if least <= codes.max() + 1 < np.count_nonzero(codes >= 0):
             found[name] = codes
     return found

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ordbench_plugins.datasets.tables.spelling import MISSING, fold, tidy
-from ordbench_plugins.datasets.tables.table import Cells, Table, as_flags, distinct
+from ordbench_plugins.datasets.tables.table import Table, as_flags, distinct
 
 _PLAIN_NUMBER = re.compile(r"[+-]?\d*\.?\d+(e[+-]?\d{1,3})?", re.ASCII | re.IGNORECASE)
 # The one label that pandas.read_csv takes for a missing cell, and we do not.
@@ -96,10 +96,3 @@ def find_labels(
         null=null if lost and not (table.typed or table.missing.get(name)) else None,
     )
     return labels, [family for family in families if len(family) > 1]
-
-
-def label_codes(cells: Cells) -> np.ndarray:
-    """Numbers the column's different labels in order of appearance, with -1 for a missing one."""
-    texts, codes = distinct(cells)
-    tidied = [None if text.lower() in MISSING else text for text in map(tidy, texts.to_pylist())]
-    return pd.factorize(np.array(tidied, dtype=object))[0][codes]
