@@ -31,9 +31,9 @@ def multiply_into(left: Rows, right: Rows, out: np.ndarray) -> None:
 
 
 def squared_norms(X: Rows) -> np.ndarray:
-    if sparse.issparse(X):
-        return np.asarray(X.astype(np.float64, copy=False).power(2).sum(axis=1))
-    return np.einsum("ij,ij->i", X, X, dtype=np.float64)
+    if isinstance(X, np.ndarray):
+        return np.einsum("ij,ij->i", X, X, dtype=np.float64)
+    return X.astype(np.float64, copy=False).power(2).sum(axis=1)
 
 
 def median_row(X: Rows) -> np.ndarray:
@@ -68,7 +68,7 @@ def column_variances(X: Rows, weight: np.ndarray, origin: np.ndarray) -> np.ndar
 
 def row_hashes(X: Rows) -> np.ndarray:
     """64 bits for each row that depend on its values alone, however they are stored."""
-    factors = np.random.PCG64(0).random_raw(X.shape[1]) | np.uint64(1)
+    factors = np.asarray(np.random.PCG64(0).random_raw(X.shape[1])) | np.uint64(1)
     hashes = np.empty(X.shape[0], np.uint64)
     for block in row_blocks(X.shape[0], entries_per_row(X)):
         part = X[block]

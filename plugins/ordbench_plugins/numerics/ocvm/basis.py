@@ -78,9 +78,10 @@ def _worthwhile_gain(size: int, n_rows: int) -> float:
     """The share of P that doubling the basis to `size` must have gained, to earn another doubling.
 
     Test error falls by about as much as P does, and a small basis is cheap to double. A dear one
-    must also have gained more than its new half could by fitting noise.
+    must have gained twice as much, and more than its new half could by fitting noise.
     """
-    return max(_GAIN_PER_BASIS_ROW * size, size / 2 / n_rows if size >= _DEAR_SIZE else 0.0)
+    gain = _GAIN_PER_BASIS_ROW * size
+    return gain if size < _DEAR_SIZE else max(2 * gain, size / 2 / n_rows)
 
 
 def _precision(root: np.ndarray, tol: float) -> type[np.floating]:
