@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,12 @@ import pytest
 # Tests run side by side, and BLAS threads that compete for a core waste most of their time.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+# Without bytecode, every process that a test starts takes three times as long to import.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+from support.lab import lab, warm  # noqa: E402, F401
 
 
 def _folder_from(variable):

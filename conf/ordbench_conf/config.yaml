@@ -1,4 +1,4 @@
-# `settings` holds the keys of ordbench.config.settings. The options of `solver` and `dataset` come
+# `settings` holds the keys of ordbench.config.keys. The options of the next four groups come
 # from the plugins. `ordbench run --cfg job` shows the result.
 defaults:
   - settings
@@ -13,6 +13,8 @@ defaults:
 # Only launchers such as Slurm's write files.
 hydra:
   output_subdir: null
+  run:
+    dir: .
   sweep:
     dir: .ordbench/jobs/${now:%Y-%m-%d_%H-%M-%S}
   hydra_logging:

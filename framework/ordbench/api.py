@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from ordbench.errors import InputError
@@ -14,9 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ordbench.registry import Registry
-
-# The plugin that `dataset=file` names. It reads a DataFrame as it does a file.
-READER = "file"
 
 
 def run_study(
@@ -30,37 +28,46 @@ def run_study(
     quiet: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Run every solver on every data set, and return a row for each run, split and metric.
+    """Run every solver on every data set, and return a row for each run, split and metric."""
+    from ordbench.workers.nursery import Nursery
 
-    A solver is a name, an estimator, a `SolverSpec`, or its config keys such as
-    `{"name": "ocvm", "s": 3}`. A data set is a name, a `Path`, a `Dataset`, its config keys, a
-    DataFrame with `target`, or an array or DataFrame with `y`. Give several of either in a list,
-    or in a dict by label.
+    with closing(Nursery(1)) as nursery:
+        from rich.console import Console
 
-    `order` lists the classes, lowest first, and `dataset` holds any other `dataset.*` keys. The
-    remaining config keys are keywords: `seed=1`, `tuning="none"`, `protocol={"repeats": 3}`.
+        from ordbench.registry import discover
+        from ordbench.study.display import Display
+        from ordbench.study.study import Study
 
-    Runs are stored and resumed as on the command line. One that fails raises nothing: it shows in
-    the `status` and `detail` columns.
-    """
-    from rich.console import Console
+        registry = discover()
+        for problem in registry.problems:
+            warnings.warn(problem, stacklevel=2)
+        options = {k: v for k, v in {"target": target, "order": order}.items() if v is not None}
+        configs = configs_for(solvers, data, y, options | dict(dataset or {}), settings, registry)
+        study = Study(configs, registry, Display(Console(quiet=quiet)))
+        for skip in study.skips if quiet else ():
+            warnings.warn(f"Left out {skip}", stacklevel=2)
+        return study.run(lambda _: study.compute(nursery)).comparison.results
 
-    from ordbench.config.composer import Composer
-    from ordbench.execution.display import Display
-    from ordbench.execution.study import Study
-    from ordbench.registry import discover
 
-    registry = discover()
-    for problem in registry.problems:
-        warnings.warn(problem, stacklevel=2)
-    groups = {key: value for key, value in settings.items() if isinstance(value, str)}
-    [base] = Composer(registry).sweep([f"{key}={value}" for key, value in groups.items()]).configs
-    for key in settings.keys() - groups.keys():
-        nested = isinstance(settings[key], Mapping) and key in base
-        base[key] = {**base[key], **settings[key]} if nested else settings[key]
+def configs_for(
+    solvers: Any,
+    data: Any,
+    y: Any,
+    options: dict[str, Any],
+    settings: dict[str, Any],
+    registry: Registry,
+) -> list[dict[str, Any]]:
+    """A config for each pair, as the command line would compose it."""
+    from ordbench.config.keys import GROUPS
 
-    options = {k: v for k, v in {"target": target, "order": order}.items() if v is not None}
-    options |= dataset or {}
+    base = dict(settings)
+    for group in ("protocol", "tuning"):
+        name_key, given = GROUPS[group][1], base.get(group, {})
+        if hasattr(given, "split") and not isinstance(given, str):
+            given = _splitter_node(given)
+        base[group] = {name_key: "auto"} | (
+            {**given} if isinstance(given, Mapping) else {name_key: given}
+        )
     sources = _labelled(data) if y is None else [(None, data)]
     datasets = [_data_node(*source, y, options, registry) for source in sources]
     configs = [
@@ -70,10 +77,7 @@ def run_study(
     ]
     if not configs:
         raise InputError("run_study needs at least one solver and one data set.")
-    study = Study(configs, registry, Display(Console(quiet=quiet)))
-    for skip in study.skips if quiet else ():
-        warnings.warn(f"Left out {skip}", stacklevel=2)
-    return study.run().results
+    return configs
 
 
 def _labelled(given: Any) -> list[tuple[str | None, Any]]:
@@ -88,37 +92,36 @@ def _solver_node(label: str | None, solver: Any) -> dict[str, Any]:
     return {"label": label, **solver}
 
 
+def _splitter_node(splitter: Any) -> dict[str, Any]:
+    from ordbench.config.keys import keys_of
+
+    cls = splitter if isinstance(splitter, type) else type(splitter)
+    known = {} if cls is splitter else getattr(splitter, "cvargs", {}) | vars(splitter)
+    return {"_target_": cls} | {key: known[key] for key in keys_of(cls) if key in known}
+
+
 def _data_node(
     label: str | None, data: Any, y: Any, options: dict[str, Any], registry: Registry
 ) -> dict[str, Any]:
+    reader = next(spec for spec in registry.datasets.values() if spec.reads_tables)
     if isinstance(data, str):
         data = {"name": data}
     elif isinstance(data, os.PathLike):
-        data = {"name": READER, "path": data}
+        data = {"name": reader.name, "path": data}
     if isinstance(data, Mapping):
         if y is not None:
             raise InputError("y goes with an array or a DataFrame, not with a named data set.")
         return {"label": label, **options, **data}
     if not isinstance(data, Dataset):
-        data, options = _read(data, y, options, registry), {}
-    return {"label": label or "data", "_target_": data, **options}
+        from ordbench.config.keys import keys_of
+        from ordbench.errors import unknown
 
-
-def _read(X: Any, y: Any, options: dict[str, Any], registry: Registry) -> Dataset:
-    import pandas as pd
-
-    named = isinstance(X, pd.DataFrame)
-    if y is None and not named:
-        raise InputError("Give the targets too: run_study(solvers, X, y).")
-    frame = X if named else pd.DataFrame(X).add_prefix("x")
-    if y is not None:
-        labels = pd.Series(y)
-        if len(labels) != len(frame):
-            raise InputError(f"X has {len(frame)} rows, and y has {len(labels)}.")
-        name = str(labels.name or "y")
-        if name in frame.columns:
-            raise InputError(f"X holds a column '{name}', which is the name of y. Drop it from X.")
-        # Every column of an array is a feature, even one that looks like a row number.
-        options = {"target": name, **({} if named else {"keep": list(frame.columns)}), **options}
-        frame = frame.assign(**{name: labels.array})
-    return registry.datasets[READER].load(path=frame, **options)
+        for key in options.keys() - keys_of(reader.load).keys():
+            raise unknown(
+                "key", f"dataset.{key}", [f"dataset.{own}" for own in keys_of(reader.load)]
+            )
+        data = reader.load(path=data, y=y, **options)
+        return {"label": label, "_target_": data, **options, "target": data.target}
+    if options or y is not None:
+        raise InputError(f"A Dataset is complete, and takes no {', '.join(options) or 'y'}.")
+    return {"label": label, "_target_": data, "target": data.target}

@@ -7,7 +7,7 @@ import importlib.util
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
@@ -18,12 +18,14 @@ import pluggy
 
 from ordbench import hookspecs
 from ordbench.errors import InputError, one_line, unknown
-from ordbench.specs import DatasetSpec, MetricSpec, SolverSpec
+from ordbench.specs import DatasetSpec, MetricSpec, SolverSpec, SplitterSpec, TunerSpec
 
-Spec = TypeVar("Spec", SolverSpec, DatasetSpec, MetricSpec)
+S = TypeVar("S")
 
 # What Hydra takes as an option without quotes, and MLflow as part of a metric's key.
 VALID_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
+# Plugin files as they were imported, since a notebook outlives its user's edits.
+_sources: dict[Path, bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,20 @@ class Origin:
     name: str
     module: str
 
+    @property
+    def file(self) -> str | None:
+        return self.name if self.name.endswith(".py") else None
 
-class Catalog(dict[str, Spec], Generic[Spec]):
+
+class Catalog(dict[str, S], Generic[S]):
     """Specs of one kind by name. A missing name raises InputError with the nearest match."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, spec_type: type[S]) -> None:
         super().__init__()
-        self.kind = kind
+        self.kind, self.spec_type = kind, spec_type
         self.origins: dict[str, Origin] = {}
 
-    def __missing__(self, name: str) -> Spec:
+    def __missing__(self, name: str) -> S:
         raise unknown(self.kind, name, self)
 
 
@@ -50,9 +56,12 @@ class Registry:
     """All specs, and one line in `problems` for each thing that a plugin got wrong."""
 
     def __init__(self) -> None:
-        self.solvers: Catalog[SolverSpec] = Catalog("solver")
-        self.datasets: Catalog[DatasetSpec] = Catalog("data set")
-        self.metrics: Catalog[MetricSpec] = Catalog("metric")
+        self.solvers = Catalog("solver", SolverSpec)
+        self.datasets = Catalog("data set", DatasetSpec)
+        self.metrics = Catalog("metric", MetricSpec)
+        self.splitters = Catalog("protocol", SplitterSpec)
+        self.tuners = Catalog("tuning", TunerSpec)
+        self.catalogs: dict[str, Catalog[Any]] = dict(vars(self))
         self.problems: list[str] = []
 
     def add(self, name: str, load: Callable[[], Any], label: str) -> None:
@@ -66,31 +75,27 @@ class Registry:
             self.problems.append(f"Plugin {label} could not be loaded: {one_line(error)}")
             return
         origin = Origin(name, getattr(plugin, "__module__", None) or plugin.__name__)
-        hooks: dict[str, tuple[Catalog[Any], type]] = {
-            "ordbench_solvers": (self.solvers, SolverSpec),
-            "ordbench_datasets": (self.datasets, DatasetSpec),
-            "ordbench_metrics": (self.metrics, MetricSpec),
-        }
+        hooks = {f"ordbench_{name}": catalog for name, catalog in self.catalogs.items()}
         implemented = [caller.name for caller in manager.get_hookcallers(plugin) or ()]
         faults = [] if implemented else ["No function is marked @ordbench.hookimpl."]
         for hook in implemented:
             if hook not in hooks:
                 faults.append(str(unknown("hook", hook, hooks)))
                 continue
-            catalog, spec_type = hooks[hook]
+            catalog = hooks[hook]
             try:
                 for returned in getattr(manager.hook, hook)():
-                    for spec in [returned] if isinstance(returned, spec_type) else returned:
-                        faults += _enter(catalog, spec_type, spec, origin)
+                    for spec in [returned] if isinstance(returned, catalog.spec_type) else returned:
+                        faults += _enter(catalog, spec, origin)
             except (Exception, SystemExit) as error:
                 faults.append(f"{hook} failed with {one_line(error)}")
         self.problems += [f"Plugin {label}: {fault}" for fault in faults]
 
 
-def _enter(catalog: Catalog[Any], spec_type: Any, spec: Any, origin: Origin) -> Iterator[str]:
+def _enter(catalog: Catalog[Any], spec: Any, origin: Origin) -> Iterator[str]:
     """Enter a spec in its catalog, or yield why it was left out."""
-    if not isinstance(spec, spec_type):
-        yield f"Expected a {spec_type.__name__}, got {spec!r}."
+    if not isinstance(spec, catalog.spec_type):
+        yield f"Expected a {catalog.spec_type.__name__}, got {spec!r}."
     elif not VALID_NAME.fullmatch(spec.name):
         yield f"The name '{spec.name}' must start with a letter and hold only letters, digits, _ -."
     elif spec.name in catalog:
@@ -107,15 +112,20 @@ def discover() -> Registry:
     points = [(p.dist.name if p.dist else p.module, p) for p in entry_points(group="ordbench")]
     for name, point in sorted(points, key=lambda item: (item[0] != "ordbench", item[0])):
         registry.add(name, point.load, f"{point.value} of {name}")
-    listed = filter(None, os.environ.get("ORDBENCH_PLUGINS", "").split(os.pathsep))
-    for path in dict.fromkeys(Path(entry).expanduser().resolve() for entry in listed):
-        registry.add(str(path), partial(_import_file, path), str(path))
+    add_files(registry, {})
     return registry
 
 
-def _import_file(path: Path) -> Any:
+def add_files(registry: Registry, sources: Mapping[str, bytes]) -> None:
+    """Add the plugins in ORDBENCH_PLUGINS. A text in `sources` stands in for its file."""
+    listed = filter(None, os.environ.get("ORDBENCH_PLUGINS", "").split(os.pathsep))
+    for path in dict.fromkeys(Path(entry).expanduser().resolve() for entry in listed):
+        registry.add(str(path), partial(_import_file, path, sources.get(str(path))), str(path))
+
+
+def _import_file(path: Path, source: bytes | None) -> Any:
     """Import a file as a module that can import its neighbours and whose classes pickle."""
-    if path.suffix != ".py" or not path.is_file():
+    if path.suffix != ".py" or not (source or path.is_file()):
         raise InputError("ORDBENCH_PLUGINS lists .py files, and this is not one.")
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
@@ -124,18 +134,17 @@ def _import_file(path: Path) -> Any:
     taken = importlib.util.find_spec(name)
     if taken and taken.origin != str(path):
         name += "_" + hashlib.sha256(bytes(path)).hexdigest()[:8]
-    if name in sys.modules:
+    source = source or path.read_bytes()
+    if name in sys.modules and _sources.get(path, source) == source:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, path)
-    assert spec and spec.loader
+    assert spec
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    # Cached bytecode would miss an edit that keeps the size and falls within the same second.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        spec.loader.exec_module(module)
+        # Cached bytecode would miss an edit that keeps the size and falls within the same second.
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except BaseException:
         del sys.modules[name]
         raise
-    finally:
-        sys.dont_write_bytecode = before
+    _sources[path] = source
     return module

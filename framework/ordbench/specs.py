@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from ordbench.space import Params, SearchSpace
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -14,38 +16,12 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy import sparse
 
+    RowPair = tuple[np.ndarray, np.ndarray]
+
 
 class Task(StrEnum):
     ORDINAL = "ordinal"
     REGRESSION = "regression"
-
-
-@dataclass(frozen=True)
-class LogRange:
-    """A positive parameter, searched on a log scale from `low` to `high`.
-
-    When the best value is on an edge the search widens, but never beyond `limits`.
-    With `per_feature` all these values are divided by the number of features, as suits `gamma`.
-    `unless={"kernel": ["linear"]}` leaves it out of the search where it would have no effect.
-    Where scores are alike, the search leans to the middle of the range and below.
-    """
-
-    low: float
-    high: float
-    limits: tuple[float, float] | None = None
-    integer: bool = False
-    per_feature: bool = False
-    unless: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A parameter that takes one of a few values."""
-
-    values: Sequence[Any]
-
-
-SearchSpace = Mapping[str, LogRange | Choice]
 
 
 @dataclass(frozen=True)
@@ -117,7 +93,7 @@ class Dataset:
     y: np.ndarray
     classes: Sequence[Any] | None = None
     groups: np.ndarray | None = None
-    splits: Sequence[tuple[np.ndarray, np.ndarray]] | None = None
+    splits: Sequence[RowPair] | None = None
     truth: np.ndarray | None = None
     target: str = "y"
     train_size: int | None = None
@@ -188,3 +164,55 @@ class MetricSpec:
     description: str = ""
     weighted: bool = False
     default_for: Sequence[Task] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Folding:
+    """What tuning asks of a splitter."""
+
+    rows: np.ndarray
+    count: int
+    seed: int
+    size: int
+    spare: int = 0
+
+
+@dataclass(frozen=True)
+class SplitterSpec:
+    """A way to split rows, under a name."""
+
+    name: str
+    split: Callable[..., Iterable[RowPair]]
+    folds: Callable[..., Iterable[RowPair]] | None = None
+    description: str = ""
+
+
+class Evaluate(Protocol):
+    """The function by which a tuner scores candidates. It sees training rows only."""
+
+    n_folds: int
+    n_rows: int
+
+    def __call__(
+        self, candidates: Sequence[Params], folds: Sequence[int] | None = None
+    ) -> np.ndarray:
+        """Each candidate's loss on these folds, or on all. It is NaN where there is none."""
+
+    def raised(self, params: Params) -> bool:
+        """Whether a candidate has raised on any fold."""
+
+
+@dataclass(frozen=True)
+class TunerSpec:
+    """A search under a name."""
+
+    name: str
+    search: Callable[..., Params | None] | None
+    description: str = ""
+    space: Callable[..., SearchSpace] | None = None
+    samples: bool = False
+    unavailable: str | None = None
+    citation: str = ""
+
+
+Spec = SolverSpec | DatasetSpec | MetricSpec | SplitterSpec | TunerSpec

@@ -40,9 +40,10 @@ def sweep(folder):
 
 
 def lookup(folder):
-    from ordbench.tracking import schema
-    from ordbench.tracking.location import locate
     from ordbench.tracking.store import Store
+
+    from ordbench.store import schema
+    from ordbench.store.location import locate
 
     timed("run solver=median dataset=diabetes", folder)
     location = locate(folder)
@@ -63,7 +64,7 @@ def lookup(folder):
 
 def grow(file, size):
     """Copy the first run, with all its tags, params and metrics, under new ids and cells."""
-    from ordbench.tracking import schema
+    from ordbench.store import schema
 
     with closing(sqlite3.connect(file)) as db, db:
         [(first, count)] = db.execute(

@@ -6,11 +6,11 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
+from ordbench.protocol.settings import ProtocolSettings
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from ordbench.protocol.preprocessing import Preprocessor, take
-from ordbench.protocol.settings import ProtocolSettings
 from ordbench.protocol.splits import make_splits
 from ordbench.registry import discover
 

@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-
-from ordbench.tracking import schema
-from ordbench.tracking.connection import open_client
 from ordbench.tracking.run_figure import log_run_figure
+
+from ordbench.store import schema
+from support.lab import open_client
 
 SHAPES = [(50, 100), (500, 10)]
 TABLES = ("runs", "params", "tags", "latest_metrics", "metrics")

@@ -7,11 +7,11 @@ import argparse
 
 import numpy as np
 from joblib import Memory
-
 from ordbench.protocol.evaluate import evaluate_split
 from ordbench.protocol.settings import ProtocolSettings, TuningSettings
-from ordbench.protocol.splits import make_splits
 from ordbench.protocol.trial import Trial
+
+from ordbench.protocol.splits import make_splits
 from ordbench.registry import discover
 
 SPLITS = {

@@ -29,7 +29,7 @@ def made_small(arguments):
 
 
 def test_the_commands_give_the_tables_and_figures_that_the_page_names(
-    data_dir, tmp_path, monkeypatch, capsys
+    data_dir, tmp_path, monkeypatch, capsys, warm
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)

@@ -16,21 +16,22 @@ def folder(tmp_path_factory):
     return folder
 
 
-def test_an_existing_estimator(folder):
-    output = run_shell(block(PAGE, "bash", "--config-dir"), folder)
+def test_an_existing_estimator(lab):
+    write_files(PAGE, lab.folder)
+    output = lab.shell(block(PAGE, "bash", "--config-dir"))
     assert "neighbours" in output
     assert "Lasso" in output
 
 
-def test_one_file(folder):
-    output = run_shell(block(PAGE, "bash", "ORDBENCH_PLUGINS"), folder)
+def test_one_file(lab):
+    write_files(PAGE, lab.folder)
+    output = lab.shell(block(PAGE, "bash", "ORDBENCH_PLUGINS=least"))
     assert "checks passed" in output
     assert "FAIL" not in output
 
 
+@pytest.mark.extras
 def test_the_packages_install_pass_their_tests_and_are_listed(folder):
-    pytest.importorskip("hatchling")
-    pytest.importorskip("editables")
     site = folder / "site"
     site.mkdir()
     (site / "sitecustomize.py").write_text(f"import site; site.addsitedir({str(site)!r})")

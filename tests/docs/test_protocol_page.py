@@ -1,7 +1,7 @@
-from support.docs import block, run_shell
+from support.docs import block
 
 
-def test_the_commands_run(tmp_path):
-    output = run_shell(block("docs/protocol.md", "bash", "ordbench run"), tmp_path)
+def test_the_commands_run(lab):
+    output = lab.shell(block("docs/protocol.md", "bash", "ordbench run"))
     assert "ridge" in output
     assert "svc" in output

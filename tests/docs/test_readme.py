@@ -5,14 +5,14 @@ import re
 import pandas as pd
 import pytest
 
-from support.docs import ROOT, block, run_shell
+from support.docs import ROOT, block
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_study_runs_and_reports(tmp_path):
-    run_shell(block("README.md", "bash", "ordbench list"), tmp_path)
-    results = pd.read_csv(tmp_path / "report" / "results.csv").query("metric == 'mae'")
+def test_the_study_runs_and_reports(lab):
+    lab.shell(block("README.md", "bash", "ordbench list"))
+    results = pd.read_csv(lab.folder / "report" / "results.csv").query("metric == 'mae'")
     errors = results.groupby(["dataset", "solver"]).value.mean()
     assert len(results) == 18
     assert errors["friedman1"].idxmin() == "svor_adaptive"

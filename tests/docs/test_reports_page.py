@@ -13,9 +13,9 @@ import pytest
 
 from ordbench.cli import main
 from ordbench.report.significance import datasets_needed
-from ordbench.tracking.connection import open_client
 from support.browser import browser_page
 from support.docs import ROOT, block, run_shell
+from support.lab import open_client
 
 PAGE = "docs/reports.md"
 

@@ -1,5 +1,3 @@
-import shlex
-
 from support.docs import block, blocks, write_files
 
 PAGE = "docs/studies.md"
@@ -7,11 +5,7 @@ PAGE = "docs/studies.md"
 
 def test_the_commands(lab):
     write_files(PAGE, lab.folder)
-    lines = "".join(blocks(PAGE, "bash")).replace("\\\n", "").splitlines()
-    for program, *words in filter(None, (shlex.split(line, comments=True) for line in lines)):
-        assert program == "ordbench"
-        done = lab.call(words)
-        assert done.status == 0, done.text
+    lab.shell("".join(blocks(PAGE, "bash")))
     assert len(lab.runs()) == 2 + 3 * 2
     names = {run.info.run_name for run in lab.runs("kernels")}
     assert names == {

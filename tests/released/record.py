@@ -13,9 +13,9 @@ import pandas as pd
 from sklearn.datasets import make_friedman1
 
 import ordbench
-from ordbench.tracking import schema
-from ordbench.tracking.connection import open_client
+from ordbench.store import schema
 from ordbench.tracking.model import PIPELINE_FILE, _load_pyfunc
+from support.lab import open_client
 
 SOLVERS = ["svor_imc", "sphere_exc", "ocvm", "svor_adaptive", "mslp_svr", "mslp_svc", "frank_hall"]
 GRADES = ["low", "mid", "high"]

@@ -2,13 +2,12 @@
 
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
-from ordbench.tracking import model, schema
-from ordbench.tracking.results import results_from_runs
+from ordbench.report.comparison import compare
+from ordbench.store import models, schema
 
 FOLDERS = sorted(Path(__file__).parent.glob("format_*"))
 RUNS = [
@@ -19,20 +18,19 @@ RUNS = [
 
 
 def test_the_current_format_is_recorded():
-    assert f"format_{max(schema.FORMAT, model.FORMAT)}" in [folder.name for folder in FOLDERS]
+    assert f"format_{max(schema.FORMAT, models.FORMAT)}" in [folder.name for folder in FOLDERS]
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize(("folder", "run"), RUNS)
 def test_a_saved_model_predicts_as_it_did(folder, run):
-    saved = model._load_pyfunc(folder / run["params"]["solver"])
+    saved = models._load_pyfunc(folder / run["params"]["solver"])
     assert list(saved.predict(pd.read_csv(folder / "rows.csv"))) == run["predictions"]
 
 
 @pytest.mark.parametrize(("folder", "run"), RUNS)
 def test_a_stored_run_gives_its_results(folder, run):
-    info = SimpleNamespace(run_id="run", start_time=0, status="FINISHED")
-    data = SimpleNamespace(params=run["params"], tags=run["tags"], metrics={})
-    errors = results_from_runs([SimpleNamespace(info=info, data=data)]).query("metric == 'mae'")
+    stored = schema.StoredRun("run", 0, "FINISHED", "", run["params"], run["tags"])
+    errors = compare([schema.to_record(stored, "")]).results.query("metric == 'mae'")
     assert list(errors.split) == [0, 1]
     assert errors.value.mean() == pytest.approx(run["mae"])

@@ -12,25 +12,89 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
+import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
 import pytest
+from mlflow.artifacts import download_artifacts
 
 from ordbench import cli
-from ordbench.tracking import schema
-from ordbench.tracking.connection import open_client
+from ordbench.records import SplitResult
+from ordbench.store import schema
+from ordbench.store.location import locate
+from ordbench.store.store import Store
+from ordbench.workers import nursery
 
 PLUGIN = Path(__file__).with_name("lab_plugin.py")
 
 
+def open_client(uri=None, create=False):
+    return Store(locate(uri), create=create).client
+
+
 @functools.cache
 def empty_store():
-    """Creating a store takes seconds, so most tests start from a copy of an empty one."""
     with tempfile.TemporaryDirectory() as folder:
-        open_client(f"{folder}/mlflow.db", create=True)
+        Store(locate(folder), create=True)
         return Path(folder, "mlflow.db").read_bytes()
+
+
+@functools.cache
+def warm_nursery():
+    """One for all the commands of a test process, which spares each of them its imports."""
+    with pytest.MonkeyPatch.context() as patch, contextlib.chdir("/"):
+        patch.setattr(nursery, "PRELOADED", [*nursery.PRELOADED, "ordbench.study.work", *WARM])
+        shared = NURSERY(1)
+    shared.close = lambda: None
+    return shared
+
+
+NURSERY = nursery.Nursery
+WARM = ["sklearn.linear_model", "sklearn.svm", "sklearn.ensemble", "sklearn.dummy", "numba"]
+
+
+class Forked:
+    """`ordbench ...` in a process of its own that has this one's imports, much as Popen gives."""
+
+    def __init__(self, words, folder):
+        reading, writing = os.pipe()
+        self.returncode, _ = None, warm_nursery()
+        with warnings.catch_warnings(action="ignore"):
+            self.pid = os.fork()
+        if self.pid == 0:
+            status = 1
+            try:
+                os.setpgid(0, 0)
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+                sys.stdout = sys.stderr = os.fdopen(writing, "w", buffering=1)
+                forget_modules(folder)
+                status = cli.main(words)
+            except SystemExit as stop:
+                status = stop.code
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                os._exit(status)
+        with contextlib.suppress(OSError):
+            os.setpgid(self.pid, self.pid)
+        os.close(writing)
+        self.stdout = os.fdopen(reading)
+
+    def communicate(self, timeout=None):
+        text = self.stdout.read()
+        self.wait()
+        return text, None
+
+    def kill(self):
+        if self.returncode is None:
+            os.kill(self.pid, signal.SIGKILL)
+
+    def wait(self):
+        if self.returncode is None:
+            self.returncode = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
 def until(condition, seconds=90):
@@ -59,6 +123,24 @@ class Lab:
         done = self.call(f"run {arguments} execution.workers={workers}")
         assert done.status == status, done.text
         return done.text
+
+    def shell(self, script):
+        """Run a page's lines of `ordbench` and `export` in this process, and return their output."""
+        output = []
+        for line in script.replace("\\\n", "").splitlines():
+            program, *words = shlex.split(line, comments=True) or [None]
+            if program == "export":
+                os.environ.update([words[0].split("=", 1)])
+            elif program:
+                done = self.call(words)
+                assert (program, done.status) == ("ordbench", 0), done.text
+                output.append(done.text)
+        return "".join(output)
+
+    def fork(self, arguments):
+        """Start `ordbench run ...` as `start` does, but without the seconds of imports."""
+        self.started.append(Forked(["run", *shlex.split(arguments)], self.folder))
+        return self.started[-1]
 
     def start(self, arguments, **options):
         """Start `ordbench run ...` as a process of its own, as a shell would."""
@@ -94,7 +176,8 @@ class Lab:
         return sorted(m.step for m in self.client.get_metric_history(run.info.run_id, key))
 
     def artifact(self, run, path):
-        return Path(self.client.download_artifacts(run.info.run_id, path))
+        uri = f"{run.info.artifact_uri}/{path}"
+        return Path(download_artifacts(uri, tracking_uri=locate(self.uri).uri))
 
     def fits(self):
         """The (seed, process, threads) of each finished fit."""
@@ -113,7 +196,8 @@ class Lab:
 
 
 def splits(run):
-    return schema.read_splits(run.data.tags)
+    stored = [text for key, text in run.data.tags.items() if key.startswith(schema.SPLIT_TAG)]
+    return sorted(map(SplitResult.from_json, stored), key=lambda split: split.index)
 
 
 def forget_modules(folder):
@@ -124,7 +208,12 @@ def forget_modules(folder):
 
 
 @pytest.fixture
-def lab(tmp_path, monkeypatch):
+def warm(monkeypatch):
+    monkeypatch.setattr(nursery, "Nursery", lambda threads: warm_nursery())
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch, warm):
     folder = tmp_path / "étude, (1)"
     folder.mkdir()
     shutil.copy(PLUGIN, folder)

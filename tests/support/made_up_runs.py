@@ -1,15 +1,13 @@
-"""MLflow runs with chosen scores, in the stored format, for testing reports without fitting."""
+"""Records with chosen scores, for testing reports without fitting."""
 
 import itertools
-import json
 
 import numpy as np
 import pandas as pd
-from mlflow.entities import Param, Run, RunData, RunInfo, RunTag
 
+from ordbench.records import DataFacts, MetricFacts, RunKey, RunRecord, SplitResult, Status
+from ordbench.report.comparison import compare
 from ordbench.report.content import Report
-from ordbench.tracking import schema
-from ordbench.tracking.results import results_from_runs
 
 _clock = itertools.count(1)
 
@@ -22,51 +20,45 @@ def made_up_run(
     params=None,
     planned=None,
     status="finished",
-    cause=None,
+    cause="",
     converged=True,
     data=None,
     n_train=100,
     measures=None,
     scores=None,
-    tags=None,
+    **fields,
 ):
-    """`mae` has a value for each finished split, as do `scores`, where higher is better."""
+    """`mae` has a value for each finished split, as do `scores`, where higher is better.
+
+    With a `status` such as "failed", the split after those has it.
+    """
     params = {"solver": solver, "dataset": dataset, "seed": "0", "tuning": "auto"} | (params or {})
-    scores = scores or {}
-    header = schema.Header(
-        task="ordinal",
-        splits=planned or len(mae),
-        data=data or dataset,
-        partition=f"{params['seed']}-{n_train}",
-        identity={},
-        greater_is_better={"mae": False} | dict.fromkeys(scores, True),
-        rows=n_train + 25,
-        features=3,
-    )
-    tags = {
-        schema.FORMAT_TAG: str(schema.FORMAT),
-        schema.CELL_TAG: json.dumps(params, sort_keys=True),
-        schema.HEADER_TAG: schema.encode(header),
-        schema.STATUS_TAG: status,
-        **({schema.CAUSE_TAG: cause} if cause else {}),
-        **(tags or {}),
-    }
-    for index, value in enumerate(mae):
-        row = schema.SplitRow(
-            index=index,
-            status=schema.Status.FINISHED,
-            partition=str(index),
-            n_train=n_train,
-            n_test=25,
+    scores, time = scores or {}, next(_clock)
+    splits = [
+        SplitResult(
+            *(index, Status.FINISHED, str(index), n_train, 25),
             metrics={"mae": float(value)} | {k: float(v[index]) for k, v in scores.items()},
             measures={"fit_seconds": 1.0, "model_size": 10} | (measures or {}),
             converged=converged,
         )
-        tags[f"{schema.SPLIT_TAG}{index}"] = schema.encode(row)
-    time = next(_clock)
-    info = RunInfo(f"{time:032x}", "1", "user", "FINISHED", time, time, "active")
-    entries = [Param(*item) for item in params.items()], [RunTag(*item) for item in tags.items()]
-    return Run(info, RunData([], *entries))
+        for index, value in enumerate(mae)
+    ]
+    if status in ("failed", "timeout", "memory"):
+        splits.append(SplitResult(len(mae), Status(status), "", n_train, 25, message=cause))
+    partition = f"{params['seed']}-{n_train}"
+    usual = {
+        "experiment": "trial",
+        "key": RunKey(params, "dataset.path" if "dataset.path" in params else None),
+        "name": f"{solver} on {dataset}",
+        "basis": {},
+        "data": DataFacts("ordinal", data or dataset, partition, dataset, n_train + 25, 3),
+        "metrics": {"mae": MetricFacts(False)} | dict.fromkeys(scores, MetricFacts(True)),
+        "planned": planned or len(mae),
+        "created": time,
+        "asked": time,
+        "id": f"{time:032x}",
+    }
+    return RunRecord(**usual | fields).with_splits(splits)
 
 
 def grid_of_runs(solvers, datasets, splits=5):
@@ -85,7 +77,7 @@ def grid_of_runs(solvers, datasets, splits=5):
 
 
 def report_of(runs, metric=None):
-    return Report(results_from_runs(runs), "trial", metric)
+    return Report(compare(runs).results, "trial", metric)
 
 
 class NoDetails:

@@ -12,24 +12,28 @@ from ordbench.checks.check import Check, CheckFailed
 from ordbench.checks.datasets import dataset_checks
 from ordbench.checks.metrics import metric_checks
 from ordbench.checks.solvers import solver_checks
+from ordbench.checks.splitters import splitter_checks
+from ordbench.checks.tuners import tuner_checks
 from ordbench.errors import InputError, unknown
 from ordbench.registry import discover
-from ordbench.specs import DatasetSpec, MetricSpec, SolverSpec
+from ordbench.specs import DatasetSpec, MetricSpec, SolverSpec, Spec, SplitterSpec, TunerSpec
 
 __all__ = ["Check", "CheckFailed", "checks_for"]
 
 
-def checks_for(
-    plugin: str | SolverSpec | DatasetSpec | MetricSpec, params: Mapping[str, Any] | None = None
-) -> list[Check]:
+def checks_for(plugin: str | Spec, params: Mapping[str, Any] | None = None) -> list[Check]:
     """The checks for a spec, or for all that is registered under a name.
 
-    `params` go to a solver's estimator or a data set's loader.
+    `params` go to a solver's estimator, or are the keys of any other plugin.
     """
     if isinstance(plugin, SolverSpec):
         return solver_checks(plugin, params or {})
     if isinstance(plugin, DatasetSpec):
         return dataset_checks(plugin, params or {})
+    if isinstance(plugin, SplitterSpec):
+        return splitter_checks(plugin, params or {})
+    if isinstance(plugin, TunerSpec):
+        return tuner_checks(plugin, params or {})
     if isinstance(plugin, MetricSpec):
         if params:
             raise InputError(f"The metric {plugin.name} takes no parameters.")
@@ -37,7 +41,7 @@ def checks_for(
     if not isinstance(plugin, str):
         raise InputError(f"checks_for takes a name or a spec, such as SolverSpec('mine', {plugin})")
     registry = discover()
-    catalogs: list[dict[str, Any]] = [registry.solvers, registry.datasets, registry.metrics]
+    catalogs = registry.catalogs.values()
     specs = [catalog[plugin] for catalog in catalogs if plugin in catalog]
     if not specs:
         error = unknown("plugin", plugin, [name for catalog in catalogs for name in catalog])

@@ -1,9 +1,12 @@
 """A named check, and how it fails."""
 
+import inspect
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+
+from ordbench.errors import InputError
 
 
 class CheckFailed(AssertionError):
@@ -30,3 +33,10 @@ class Check:
 def expect(condition: Any, otherwise: str) -> None:
     if not condition:
         raise CheckFailed(otherwise)
+
+
+def require_keys(name: str, function: Callable[..., Any], /, *arguments: Any, **keys: Any) -> None:
+    try:
+        inspect.signature(function).bind(*arguments, **keys)
+    except TypeError as error:
+        raise InputError(f"{name}: {error}") from error

@@ -1,6 +1,5 @@
 """What the harness relies on in a data set."""
 
-import inspect
 import pickle
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -8,23 +7,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
-from ordbench.checks.check import Check, expect
-from ordbench.errors import InputError
-from ordbench.protocol.datasets import require_valid_dataset
+from ordbench.checks.check import Check, expect, require_keys
+from ordbench.protocol.datasets import BY_ROW, require_valid_dataset
 from ordbench.protocol.preprocessing import Preprocessor
-from ordbench.protocol.settings import ProtocolSettings
-from ordbench.protocol.splits import make_splits
+from ordbench.protocol.splits import Splitting
+from ordbench.registry import discover
 from ordbench.specs import Dataset, DatasetSpec
 
 Loader = Callable[[], Dataset]
 
 
 def dataset_checks(spec: DatasetSpec, params: Mapping[str, Any]) -> list[Check]:
-    try:
-        inspect.signature(spec.load).bind(**params)
-    except TypeError as error:
-        raise InputError(f"The data set {spec.name}: {error}") from error
+    require_keys(f"The data set {spec.name}", spec.load, **params)
     functions = [
         is_well_formed,
         has_a_target_that_varies,
@@ -56,12 +52,13 @@ def survives_pickling(load: Loader) -> None:
 
 
 def can_be_split(load: Loader) -> None:
-    make_splits(load(), ProtocolSettings(), seed=0)
+    Splitting(discover().splitters["auto"]).splits(load(), seed=0)
 
 
 def has_usable_features(load: Loader) -> None:
-    X = load().X
-    expect(np.ptp(Preprocessor().fit(X).transform(X), axis=0).any(), "no feature varies")
+    dataset = load()
+    X = Preprocessor(text=dataset.text).fit(dataset.X).transform(dataset.X)
+    expect((X.max(axis=0) != X.min(axis=0)).sum(), "no feature varies")
 
 
 def keeps_its_target_out_of_the_features(load: Loader) -> None:
@@ -69,14 +66,17 @@ def keeps_its_target_out_of_the_features(load: Loader) -> None:
     copies = [np.asarray(dataset.y)]
     if dataset.classes is not None:
         copies.append(np.array(dataset.classes, dtype=object)[copies[0].astype(np.intp)])
-    for name, column in pd.DataFrame(dataset.X).items():
+    for name, column in () if issparse(dataset.X) else pd.DataFrame(dataset.X).items():
         leaks = any(column.eq(copy).fillna(False).all() for copy in copies)
         expect(not leaks, f"the feature {name!r} is the target")
 
 
 def _expect_same(first: Dataset, second: Dataset, when: str) -> None:
-    expect(pd.DataFrame(first.X).equals(pd.DataFrame(second.X)), f"X differs {when}")
-    for name in ("y", "classes", "groups", "truth"):
+    if issparse(first.X):
+        expect(not (first.X != second.X).sum(), f"X differs {when}")
+    else:
+        expect(pd.DataFrame(first.X).equals(pd.DataFrame(second.X)), f"X differs {when}")
+    for name in ("classes", *BY_ROW):
         expect(
             np.array_equal(getattr(first, name), getattr(second, name)), f"{name} differs {when}"
         )

@@ -30,7 +30,9 @@ class Subject:
             Need.PROBABILITIES: 0.9 * np.eye(N_CLASSES)[y_pred] + 0.1 / N_CLASSES,
             Need.GROUPS: ALL_ROWS // 10,
         }
-        return replace(given, **{str(need): extras[need][rows] for need in self.spec.needs})
+        extras = {need: values[rows] for need, values in extras.items()}
+        extras[Need.COSTS] = abs(np.arange(N_CLASSES) - np.arange(N_CLASSES)[:, None]) ** 2.0
+        return replace(given, **{str(need): extras[need] for need in self.spec.needs})
 
     def score(self, y_pred: np.ndarray, rows: np.ndarray = ALL_ROWS) -> float:
         value = self.spec.score(self.predictions(y_pred, rows))
@@ -44,6 +46,7 @@ def metric_checks(spec: MetricSpec) -> list[Check]:
         ignores_the_order_of_rows,
         leaves_its_input_unchanged,
         scores_degenerate_predictions,
+        *[counts_a_weight_as_repeated_rows] * (spec.weighted and Need.GROUPS not in spec.needs),
     ]
     return [
         Check(f"{spec.name} ({task} metric)", function, Subject(spec, Task(task)))
@@ -72,6 +75,15 @@ def leaves_its_input_unchanged(subject: Subject) -> None:
     subject.spec.score(given)
     for name, original in vars(subject.predictions(NOISY)).items():
         expect(np.array_equal(getattr(given, name), original), f"it changed {name}")
+
+
+def counts_a_weight_as_repeated_rows(subject: Subject) -> None:
+    counts = ALL_ROWS % 4
+    weighted = subject.spec.score(replace(subject.predictions(NOISY), weights=counts * 1.0))
+    repeated = subject.score(NOISY, ALL_ROWS.repeat(counts))
+    expect(
+        np.isclose(weighted, repeated, equal_nan=True), f"it gives {weighted:g} for {repeated:g}"
+    )
 
 
 def scores_degenerate_predictions(subject: Subject) -> None:

@@ -15,6 +15,7 @@ from ordbench.checks.subject import (
     N_FEATURES,
     Subject,
     expect_same,
+    held_out,
     outputs,
     predict,
     relative_error,
@@ -22,12 +23,10 @@ from ordbench.checks.subject import (
 )
 from ordbench.errors import one_line
 from ordbench.protocol.estimators import make_estimator, require_parameters, solver_tasks
-from ordbench.protocol.evaluate import evaluate_split
-from ordbench.protocol.settings import TuningSettings
-from ordbench.protocol.splits import make_splits
-from ordbench.protocol.trial import Trial
-from ordbench.protocol.tuning.space import absolute, free_axes, require_valid, spread
-from ordbench.specs import MetricSpec, SearchSpace, SolverSpec, Task
+from ordbench.protocol.recipe import Tuning
+from ordbench.registry import discover
+from ordbench.space import SearchSpace, absolute, free_axes, require_valid
+from ordbench.specs import SolverSpec, Task
 
 # A path's fits may stop at another point within the solver's tolerance.
 PATH_TOLERANCE = 0.1
@@ -87,15 +86,11 @@ def has_a_valid_search_space(subject: Subject) -> None:
 
 
 def learns_an_easy_problem(subject: Subject) -> None:
-    metric = MetricSpec("error", lambda p: relative_error(p.y_true, p.y_pred), tasks=tuple(Task))
-    for method in ("none", "auto"):
-        tuning = TuningSettings(method, metric=metric.name)
-        trial = Trial(subject.spec, subject.problem(), [metric], subject.params, tuning=tuning)
-        record, _ = evaluate_split(trial, make_splits(trial.dataset, trial.protocol, seed=0)[0])
-        error = relative_error(record.y_true, record.y_pred)
-        if error < small_cases.LEARNED:
+    for tuner in map(discover().tuners.__getitem__, ("none", "auto")):
+        given = held_out(subject.spec, subject.params, subject.problem(), Tuning(tuner))
+        if (error := relative_error(given.y_true, given.y_pred)) < small_cases.LEARNED:
             return
-    expect(len(set(record.y_pred)) > 1, "it predicts a constant")
+    expect(len(set(given.y_pred)) > 1, "it predicts a constant")
     raise CheckFailed(f"its test error is {error:.0%} of a constant's, on noise-free linear data")
 
 
@@ -183,4 +178,4 @@ def _space(subject: Subject) -> SearchSpace:
 
 def _ends(space: SearchSpace) -> list[dict[str, Any]]:
     """Both ends of each range and every value of each choice, one parameter at a time."""
-    return [{name: value} for name, axis in space.items() for value in spread(axis, 2)]
+    return [{name: value} for name, axis in space.items() for value in axis.spread(2)]

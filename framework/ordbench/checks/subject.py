@@ -7,9 +7,14 @@ from typing import Any
 import numpy as np
 
 from ordbench.checks.check import expect
+from ordbench.protocol import scoring
 from ordbench.protocol.estimators import estimator_for_split
+from ordbench.protocol.fitting import fit
+from ordbench.protocol.recipe import Recipe, Tuning
+from ordbench.protocol.splits import Splitting
 from ordbench.protocol.targets import Targets
-from ordbench.specs import Dataset, SolverSpec, Task
+from ordbench.registry import discover
+from ordbench.specs import Dataset, MetricSpec, Predictions, SolverSpec, Task
 
 N_ROWS = 160
 N_FEATURES = 3
@@ -44,6 +49,19 @@ class Subject:
         model = self.estimator(problem, **params)
         model.fit(problem.X.copy(), problem.y.copy())
         return model
+
+
+def held_out(
+    spec: SolverSpec, params: Mapping[str, Any], problem: Dataset, tuning: Tuning
+) -> Predictions:
+    """The predictions of one split, as a study makes them."""
+    metric = MetricSpec("error", lambda p: relative_error(p.y_true, p.y_pred), tasks=tuple(Task))
+    recipe = Recipe(spec, params, [metric], Splitting(discover().splitters["auto"]), tuning)
+    split = recipe.splitting.splits(problem, seed=0)[0]
+    pipeline = fit(recipe, problem, split.train, split.seed).pipeline
+    return scoring.gather(
+        problem, split.test, scoring.predict(pipeline, [], problem, split.test)[0]
+    )
 
 
 def targets_of(problem: Dataset) -> Targets:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 COMMANDS = {
     "run": "run solvers on data sets and store the results in MLflow",
-    "list": "show the solvers, data sets, metrics and experiments",
+    "list": "show the solvers, data sets, metrics, splitters, tuners and experiments",
     "report": "turn stored runs into tables, significance tests and figures",
     "ui": "open the MLflow UI on the stored runs",
     "new": "write a plugin package to start from",

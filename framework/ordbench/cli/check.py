@@ -1,6 +1,7 @@
 """`ordbench check`: run the conformance checks on a plugin."""
 
 import argparse
+import re
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
@@ -12,19 +13,18 @@ from yaml import YAMLError
 from ordbench.checks import Check, checks_for
 from ordbench.cli import load_plugins
 from ordbench.errors import InputError
-from ordbench.execution.machine import usable_memory
-from ordbench.execution.pool import Call, Pool
+from ordbench.workers.machine import usable_memory
+from ordbench.workers import nursery
+from ordbench.workers.pool import Call, Pool
 
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="ordbench check",
-        description="Run the conformance checks on a solver, data set or metric.",
+        description="Run the conformance checks on a solver, data set, metric, splitter or tuner.",
     )
     parser.add_argument("name", metavar="NAME", help="a name that `ordbench list` shows")
-    parser.add_argument(
-        "params", nargs="*", metavar="KEY=VALUE", help="a parameter of the solver or the loader"
-    )
+    parser.add_argument("params", nargs="*", metavar="KEY=VALUE", help="a parameter of the plugin")
     parser.add_argument(
         "--timeout", type=float, default=60, help="seconds for one check (default: %(default)s)"
     )
@@ -37,8 +37,7 @@ def main(argv: list[str]) -> int:
 
     failures = 0
     # In a worker, a check that crashes or never returns is one failure among the others.
-    with closing(Pool(1)) as pool, tempfile.TemporaryDirectory() as folder:
-        pool.start(1, threads=1)
+    with closing(Pool(nursery.Nursery(1), 1)) as pool, tempfile.TemporaryDirectory() as folder:
         checks = checks_for(arguments.name, _parse(arguments.params))
         load_plugins()
         for number, check in enumerate(checks):
@@ -75,5 +74,5 @@ def _parse(assignments: list[str]) -> dict[str, object]:
         except YAMLError as error:
             raise InputError(f"Cannot read the value in '{assignment}'.") from error
         assert isinstance(parsed, dict)
-        params[key.removeprefix("solver.").removeprefix("dataset.")] = parsed["value"]
+        params[re.sub(r"^(solver|dataset|protocol|tuning)\.", "", key)] = parsed["value"]
     return params

@@ -9,8 +9,9 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from ordbench.cli import COMMANDS, load_plugins
+from ordbench.config.keys import keys_of
 from ordbench.errors import unknown
-from ordbench.specs import LogRange
+from ordbench.space import LinearRange
 
 if TYPE_CHECKING:
     from ordbench.registry import Registry
@@ -52,17 +53,17 @@ def main(argv: list[str]) -> int:
 
 
 def _solvers(registry: Registry) -> Iterator[Entry]:
-    from ordbench.execution.job import choose_solver
+    from ordbench.config.options import choose_solver
     from ordbench.protocol.estimators import solver_tasks
 
     for name, spec in registry.solvers.items():
         choice, origin = choose_solver({"name": name}, registry), registry.solvers.origins[name]
-        if reason := spec.unavailable or choice.fault:
+        if reason := choice.fault:
             yield name, origin.name, [f"{spec.description} [unavailable: {reason}]".strip()]
             continue
         tuned = [
             f"{key} {axis.low:g}..{axis.high:g}{'/features' * axis.per_feature}"
-            if isinstance(axis, LogRange)
+            if isinstance(axis, LinearRange)
             else f"{key} {'|'.join(map(_short, getattr(axis, 'values', ['?'])))}"
             for key, axis in spec.search_space.items()
         ]
@@ -76,7 +77,7 @@ def _solvers(registry: Registry) -> Iterator[Entry]:
 
 
 def _datasets(registry: Registry) -> Iterator[Entry]:
-    from ordbench.execution.job import choose_data
+    from ordbench.config.options import choose_data
 
     for name, spec in registry.datasets.items():
         keys = _keys(choose_data({"name": name}, registry).defaults)
@@ -89,6 +90,23 @@ def _metrics(registry: Registry) -> Iterator[Entry]:
         facts += [f"needs {need}" for need in spec.needs]
         line = f"{spec.description} [{', '.join(facts)}]".strip()
         yield name, registry.metrics.origins[name].name, [line]
+
+
+def _splitters(registry: Registry) -> Iterator[Entry]:
+    for name, spec in registry.splitters.items():
+        lines = [spec.description, _keys(keys_of(spec.split, 2))]
+        yield name, registry.splitters.origins[name].name, lines
+
+
+def _tuners(registry: Registry) -> Iterator[Entry]:
+    for name, spec in registry.tuners.items():
+        first = (
+            f"{spec.description} [unavailable: {spec.unavailable}]"
+            if spec.unavailable
+            else spec.description
+        )
+        lines = [first, _keys(keys_of(spec.search, 3)) if spec.search else ""]
+        yield name, registry.tuners.origins[name].name, lines
 
 
 def _experiments(_: Registry) -> Iterator[Entry]:
@@ -115,5 +133,7 @@ SECTIONS = {
     "solvers": _solvers,
     "datasets": _datasets,
     "metrics": _metrics,
+    "splitters": _splitters,
+    "tuners": _tuners,
     "experiments": _experiments,
 }

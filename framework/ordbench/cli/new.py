@@ -14,6 +14,8 @@ RUN_WITH = {
     "solver": "solver={name} dataset=diabetes",
     "dataset": "solver=ridge dataset={name}",
     "metric": "solver=ridge dataset=diabetes tuning.metric={name}",
+    "splitter": "solver=ridge dataset=diabetes protocol={name}",
+    "tuner": "solver=ridge dataset=diabetes tuning={name}",
 }
 # A spec's name that is also a valid part of a distribution's name.
 PACKAGE_NAME = re.compile(r"[A-Za-z]([A-Za-z0-9_-]*[A-Za-z0-9])?")
@@ -64,7 +66,7 @@ def _require_free(kind: str, name: str, module: str) -> None:
         )
     if Path(name).exists():
         raise InputError(f"'{name}' already exists in this folder, and is left as it is.")
-    catalog = getattr(load_plugins(), f"{kind}s")
+    catalog = load_plugins().catalogs[f"{kind}s"]
     if name in catalog:
         owner = catalog.origins[name].name
         raise InputError(f"{owner} already has a {catalog.kind} '{name}'. Choose another name.")

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 from ordbench.cli.store_options import store_parser
-from ordbench.errors import InputError
 
 
 def main(argv: list[str]) -> int:
@@ -17,33 +16,30 @@ def main(argv: list[str]) -> int:
     from rich.console import Console
 
     from ordbench.report import markdown
+    from ordbench.report.comparison import compare
     from ordbench.report.content import Report
     from ordbench.report.folder import replacing
     from ordbench.report.output import PAGE, write_report
     from ordbench.report.terminal import print_report
-    from ordbench.tracking.connection import StoreError, explained, open_client
-    from ordbench.tracking.details import StoredDetails, log_report
-    from ordbench.tracking.location import locate
-    from ordbench.tracking.results import results_from_runs
-    from ordbench.tracking.search import all_runs, find_experiment
+    from ordbench.store.location import locate
+    from ordbench.store.store import Store, StoreError
+    from ordbench.store.writer import log_report
+    from ordbench.study.reading import read_experiment
 
-    location = locate(options.uri)
-    client = open_client(options.uri)
-    with explained(location):
-        experiment = find_experiment(client, options.experiment)
-        results = results_from_runs(all_runs(client, location, experiment.experiment_id))
-    if results.empty:
-        raise InputError(f"The experiment {experiment.name!r} in {location} has no ordbench runs.")
-    report = Report(results, experiment.name, options.metric)
+    store = Store(locate(options.uri))
+    runs = read_experiment(store, options.experiment)
+    comparison, experiment = compare(runs), runs[0].experiment
+    report = Report(comparison.results, experiment, options.metric)
     folder = options.out.expanduser()
     with replacing(folder) as draft:
-        write_report(report, StoredDetails(client, location), draft)
+        write_report(report, store, draft)
     print_report(report.findings, report.leading, Console())
+    if comparison.refresh:
+        print("To refresh the stale cells:", *comparison.refresh, sep="\n  ")
     print(f"Report: {folder / PAGE}")
     try:
-        with explained(location):
-            conclusion = markdown.bullets(report.findings)
-            log_report(client, experiment.experiment_id, folder / PAGE, conclusion)
+        with store.explained():
+            log_report(store, experiment, folder / PAGE, markdown.bullets(report.findings))
     except StoreError as error:
         print(f"warning: the page was not logged to MLflow. {error}", file=sys.stderr)
     return 0

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import argparse
 import shlex
+from contextlib import closing
 from functools import partial
 from typing import TYPE_CHECKING
 
 from ordbench.cli import load_plugins
-from ordbench.errors import InputError
 
 if TYPE_CHECKING:
-    from ordbench.execution.study import Study
+    from ordbench.study.study import Study
+    from ordbench.workers.nursery import Nursery
 
 EXAMPLES = """\
 examples:
@@ -24,9 +25,9 @@ keys (--cfg job shows them all, `ordbench list` the names):
   solver, solver.<parameter>     a parameter that is set is held fixed, and the rest are tuned
   solvers.<name>.<parameter>     the same, for one solver of a sweep
   dataset, dataset.<key>         dataset=file reads your own
-  protocol=holdout|kfold|published, protocol.repeats, protocol.train_size, seed
+  protocol=holdout|kfold|published|time, protocol.repeats, protocol.train_size, seed
   protocol.timeout, protocol.memory      seconds and GB, for one split
-  tuning=auto|none|grid|paper, tuning.metric, tuning.grid.<parameter>=[1,10]
+  tuning=auto|none|grid|paper|optuna, tuning.metric, tuning.grid.<parameter>=[1,10]
   tracking.uri, tracking.experiment, tracking.save_model
   execution.workers, execution.threads
   fresh=true                     recompute what is stored
@@ -61,20 +62,39 @@ def _parser() -> argparse.ArgumentParser:
     add("-cn", "--config-name", default="config", metavar="NAME", help="the primary config")
     topics = ["all", "config", "defaults", "defaults-tree", "plugins", "searchpath"]
     add("-i", "--info", nargs="?", const="all", choices=topics, help="show what Hydra sees")
+    add(
+        "-sc",
+        "--shell-completion",
+        action="store_true",
+        help='start it with eval "$(ordbench run -sc install=bash)"',
+    )
     return parser
 
 
 def main(argv: list[str]) -> int:
     args = _parser().parse_intermixed_args(argv)
+    if args.shell_completion:
+        from ordbench.cli.completion import complete
+
+        return complete(args.overrides)
+    if args.info or args.cfg:
+        return _run(args, None)
+    from ordbench.workers.nursery import Nursery
+
+    with closing(Nursery(1)) as nursery:
+        return _run(args, nursery)
+
+
+def _run(args: argparse.Namespace, nursery: Nursery | None) -> int:
     from ordbench.config.composer import Composer
 
     registry = load_plugins()
     composer = Composer(registry, args.config_dir, args.config_name)
     sweep = composer.sweep(args.overrides, args.multirun)
     if args.info:
-        composer.hydra.show_info(args.info, args.config_name, composer.normalise(args.overrides))
+        composer.hydra.show_info(args.info, composer.normalise(args.overrides))
         return 0
-    if args.cfg:
+    if nursery is None:
         from ordbench.cli.show_config import show_config
 
         show_config(sweep, registry, args.cfg, args.package, args.resolve)
@@ -82,27 +102,21 @@ def main(argv: list[str]) -> int:
 
     from rich.console import Console
 
-    from ordbench.execution.display import Display
-    from ordbench.execution.launch import launch
-    from ordbench.execution.study import Study
+    from ordbench.study.display import Display
+    from ordbench.study.launch import job_memory, launch
+    from ordbench.study.study import Study
 
-    local = sweep.master.hydra.launcher._target_.endswith(".BasicLauncher")
-    if local and (sweep.master.hydra.callbacks or sweep.master.hydra.job.env_set):
-        raise InputError("hydra.callbacks and hydra.job.env_set need a launcher such as joblib.")
-    study = Study(sweep.configs, registry, Display(Console()))
-    files = [
-        f"experiment={name}" for name in [sweep.master.hydra.runtime.choices.experiment] if name
-    ]
-    launcher = partial(launch, master=sweep.master, loader=composer.loader, overrides=files)
-    outcome = study.run(None if local else launcher)
+    study = Study(sweep.configs, registry, Display(Console()), job_memory(sweep))
+    elsewhere = partial(launch, sweep=sweep, hydra=composer.hydra)
+    outcome = study.run(elsewhere if sweep.launcher else partial(Study.compute, nursery=nursery))
     _say_next(study)
     return 0 if outcome.ok else 1
 
 
 def _say_next(study: Study) -> None:
-    from ordbench.tracking.location import locate
+    from ordbench.store.location import locate
 
-    flags = ["--experiment", study.plans[0].manifest.experiment]
+    flags = ["--experiment", study.plans[0].record.experiment]
     if study.location != locate():
         flags += ["--uri", str(study.location)]
     study.display.say(f"Stored in {study.location}")

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import copy
-import inspect
 from typing import Any
 
 import yaml
 from omegaconf import OmegaConf, open_dict, read_write
 
-from ordbench.config.composer import Config, Sweep
+from ordbench.config.composer import Sweep
+from ordbench.config.keys import GENERAL_KEYS, REQUIRED, Config
+from ordbench.config.options import CHOOSE, TUNED
+from ordbench.config.settings import is_chosen, settings_for
 from ordbench.errors import unknown
-from ordbench.execution.fingerprint import Describer
-from ordbench.execution.job import TUNED, choose_data, choose_solver, is_chosen, make_jobs
+from ordbench.identity.values import Describer
+from ordbench.protocol.tuning import searched
 from ordbench.registry import Registry
 
 
@@ -22,7 +24,7 @@ def show_config(
     documents: list[Config] = [{}]
     if part != "hydra":
         whole = [c for c in sweep.configs if is_chosen(c["solver"]) and is_chosen(c["dataset"])]
-        make_jobs(whole, registry)  # checks the keys
+        settings_for(whole, registry)  # checks the keys
         documents = [_with_defaults(config, registry) for config in sweep.configs]
     if part != "job":
         master = copy.deepcopy(sweep.master)
@@ -36,17 +38,20 @@ def show_config(
 
 
 def _with_defaults(config: Config, registry: Registry) -> Config:
-    solver, data = config["solver"], config["dataset"]
-    if is_chosen(solver):
-        choice = choose_solver(solver, registry)
-        defaults = {key: value for key, value in choice.defaults.items() if "__" not in key}
-        if config["tuning"]["method"] != "none":
-            defaults |= dict.fromkeys(config["tuning"]["grid"] or choice.spec.search_space, TUNED)
-        solver = solver | defaults | solver
-    if is_chosen(data):
-        keys = choose_data(data, registry).defaults.items()
-        data = data | {k: "???" if v is inspect.Parameter.empty else v for k, v in keys} | data
-    return Describer()({"solver": {}, "dataset": {}} | config | {"solver": solver, "dataset": data})
+    shown: Config = {"solver": {}, "dataset": {}} | config
+    options: Config = {}
+    for group, choose in CHOOSE.items():
+        node = {key: v for key, v in config[group].items() if f"{group}.{key}" not in GENERAL_KEYS}
+        if group in ("protocol", "tuning") or is_chosen(node):
+            options[group] = choose(node, registry)
+            keys = options[group].defaults.items()
+            defaults = {key: "???" if v is REQUIRED else v for key, v in keys if "__" not in key}
+            shown[group] = config[group] | defaults | config[group]
+    solver, tuner = options.get("solver"), options["tuning"]
+    if solver and not solver.fault:
+        space = searched(solver.spec, solver.values, solver.defaults, tuner.spec, tuner.values)
+        shown["solver"] |= {name: TUNED for name in space if name in solver.defaults}
+    return dict(Describer()(shown))
 
 
 def _select(document: Any, key: str | None) -> Any:

@@ -13,21 +13,21 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--port", type=int, help="default: 5000, or any free port if that is taken")
     options = parser.parse_args(argv)
 
+    from ordbench.report.comparison import compare
     from ordbench.report.study import Study
-    from ordbench.tracking.connection import explained, open_client
-    from ordbench.tracking.leaderboard import leaderboard_link, save_leaderboard
-    from ordbench.tracking.location import locate
-    from ordbench.tracking.results import results_from_runs
-    from ordbench.tracking.search import find_experiment
-    from ordbench.tracking.server import serving
+    from ordbench.store.leaderboard import leaderboard_link, save_leaderboard
+    from ordbench.store.location import locate
+    from ordbench.store.server import serving
+    from ordbench.store.store import Store
+    from ordbench.study.reading import read_experiment
 
-    location = locate(options.uri)
-    client = open_client(options.uri)
-    with explained(location):
-        experiment = find_experiment(client, options.experiment).experiment_id
-        latest = Study(results_from_runs(client.search_runs([experiment], max_results=200)))
+    store = Store(location := locate(options.uri))
+    runs = read_experiment(store, options.experiment)
+    with store.explained():
+        experiment = store.experiment_id(runs[0].experiment)
+        latest = Study(compare(runs).results)
         if metric := latest.headline(options.metric):
-            save_leaderboard(client, experiment, metric, latest.sign(metric) < 0)
+            save_leaderboard(store.client, experiment, metric, latest.sign(metric) < 0)
     if location.uri.startswith(("http://", "https://")):
         print(f"Leaderboard: {leaderboard_link(str(location), experiment)}")
         return 0

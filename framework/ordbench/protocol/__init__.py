@@ -1,4 +1,1 @@
-"""Splits, preprocessing, tuning and scoring: data in, records out, no I/O.
-
-`settings` and `record` load no numerical library and `splits` no scikit-learn, so import by module.
-"""
+"""Splits, preprocessing, tuning, fitting and scoring: data in, results out, no I/O."""

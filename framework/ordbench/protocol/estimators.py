@@ -5,12 +5,17 @@ import pkgutil
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from sklearn.base import clone, is_regressor
+from scipy import sparse
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from ordbench.errors import InputError, unknown
 from ordbench.specs import Dataset, SolverSpec, Task
+
+# How the rankers of LightGBM, XGBoost and CatBoost ask for queries. The first means their sizes.
+QUERY_ARGUMENTS = ("group", "qid", "group_id")
 
 
 def make_estimator(spec: SolverSpec, params: Mapping[str, Any] | None = None) -> Any:
@@ -70,7 +75,24 @@ def estimator_for_split(
             estimator.set_params(**{name: seed})
         if value is None and name == f"{last_step}classes" and dataset.classes is not None:
             estimator.set_params(**{name: list(range(len(dataset.classes)))})
+        if name == f"{last_step}probability" and dataset.costs is not None and name not in params:
+            estimator.set_params(**{name: True})
     return estimator
+
+
+def fit_argument(estimator: Any, name: str) -> str | None:
+    """The keyword by which the estimator's `fit` takes this argument, if it does."""
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        return (inner := fit_argument(last, name)) and f"{step}__{inner}"
+    return name if has_fit_parameter(estimator, name) else None
+
+
+def query_argument(estimator: Any) -> str | None:
+    """None for anything but a ranker, which predicts scores."""
+    if is_classifier(estimator) or is_regressor(estimator):
+        return None
+    return next(filter(None, (fit_argument(estimator, name) for name in QUERY_ARGUMENTS)), None)
 
 
 def solver_tasks(spec: SolverSpec) -> tuple[Task, ...]:
@@ -97,6 +119,37 @@ def skip_reason(
             f"it takes at most {spec.max_rows:,} training rows, and there are {n_train:,}: "
             f"lower protocol.train_size{other}"
         )
-    if get_tags(make_estimator(spec, params)).input_tags.pairwise:
+    estimator = make_estimator(spec, params)
+    takes = get_tags(estimator).input_tags
+    if takes.pairwise:
         return "it needs a precomputed kernel, and data sets hold features"
+    words = dataset.text and columns_for(spec, params, dataset) != "raw"
+    if (words or sparse.issparse(dataset.X)) and not takes.sparse:
+        return (
+            f"it takes no sparse features, which {'dataset.text gives' if words else 'these are'}"
+        )
+    if dataset.weights is not None and not fit_argument(estimator, "sample_weight"):
+        return "it takes no sample_weight, and the rows have weights"
+    if query_argument(estimator) and dataset.groups is None:
+        return "it ranks the rows of queries, and there are none: set dataset.group"
     return None
+
+
+def columns_for(spec: SolverSpec, params: Mapping[str, Any], dataset: Dataset) -> str:
+    """The spec's `columns`, or what an estimator needs whose parameters name columns."""
+    estimator = make_estimator(spec, params)
+    names = {str(column) for column in getattr(dataset.X, "columns", ())}
+
+    def listed(value: Any) -> bool:
+        if isinstance(value, list | tuple):
+            is_step = len(value) > 1 and hasattr(value[1], "get_params")
+            return any(map(listed, value[1:] if is_step else value))
+        selects = type(value).__name__ == "make_column_selector"
+        return selects or (isinstance(value, str) and value in names)
+
+    values = {k: v for k, v in estimator.get_params().items() if not k.endswith("classes")}
+    lists = [value for value in values.values() if isinstance(value, list | tuple)]
+    if spec.columns == "raw" or any(map(listed, lists)):
+        return "numbers" if dataset.text and not isinstance(estimator, Pipeline) else "raw"
+    keyed = [list(v) for k, v in values.items() if isinstance(v, dict) and "monoton" not in k]
+    return "named" if listed([*keyed, *params.values()]) else spec.columns

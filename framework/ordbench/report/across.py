@@ -88,17 +88,12 @@ def rank_solvers(study: Study, metric: str) -> Ranking | None:
     cells = study.cells(metric)
     losses = study.sign(metric) * cells.loc[cells["comparable"], "mean"].unstack("solver")
     losses = losses.reindex(index=study.datasets, columns=study.solvers)
-    losses = losses[losses.count(axis=1) > 1]
+    ranked = losses.index.isin(study.results.loc[study.results["ranked"], "dataset"])
+    losses = losses[ranked & (losses.count(axis=1) > 1)]
     if not study.sign(metric) or losses.empty:
         return None
-    losses = _largest_block(losses.loc[_independent(study, losses.index)])
+    losses = _largest_block(losses)
     return None if losses.empty else Ranking(losses)
-
-
-def _independent(study: Study, datasets: pd.Index) -> pd.Index:
-    """Sizes and resamplings of the same data are not separate evidence: keep the largest."""
-    source = study.runs.groupby("dataset")["source"].first()[datasets]
-    return datasets[datasets.isin(study.sizes[datasets].groupby(source).idxmax())]
 
 
 def _largest_block(losses: pd.DataFrame) -> pd.DataFrame:

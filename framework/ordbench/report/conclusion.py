@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import pandas as pd
 
+from ordbench.records import Status
 from ordbench.report.across import Ranking
 from ordbench.report.formatting import counted, listed, number, p_value
 from ordbench.report.significance import ALPHA
-from ordbench.report.study import Status, Study
+from ordbench.report.study import Study
 
 FEW_SPLITS = 5
 
@@ -139,6 +140,7 @@ def flaws(study: Study) -> list[str]:
         Status.FAILED: "failed",
         Status.TIMEOUT: "timed out",
         Status.INCOMPLETE: "lacked some splits",
+        Status.STALE: "went stale",
         Status.UNCONVERGED: "did not converge",
     }
     parts = [f"{counts[status]:,} {word}" for status, word in words.items() if status in counts]

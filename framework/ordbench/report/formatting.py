@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ordbench.report.study import Status
+from ordbench.records import Status
 
 MARKS = {
     Status.UNCONVERGED: ("*", "did not converge on every split"),
     Status.INCOMPLETE: ("†", "incomplete: some splits are missing, so it is in no test or rank"),
+    Status.STALE: ("§", "stale: its code or data has changed since, so it is in no test or rank"),
 }
 PARTLY_UNDEFINED = ("‡", "undefined on some splits, so it is in no test or rank")
 STOPPED: dict[str, str] = {Status.FAILED: "failed", Status.TIMEOUT: "timed out"}

@@ -16,10 +16,9 @@ from ordbench.report.figures.boxes import box_plots
 from ordbench.report.figures.canvas import Plot, paper_style
 from ordbench.report.figures.convergence import convergence
 from ordbench.report.figures.critical_difference import critical_difference
-from ordbench.report.figures.fits import curve_fits
+from ordbench.report.figures.fits import Sketch, curve_fits
 from ordbench.report.figures.selection import Selection
 from ordbench.report.figures.tradeoffs import COST_LABELS, tradeoff
-from ordbench.report.sketch import Sketch
 from ordbench.report.spreadsheet import write_csv
 from ordbench.report.templating import fill
 

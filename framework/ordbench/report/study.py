@@ -2,36 +2,16 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
 from functools import cached_property
 
 import pandas as pd
 
 from ordbench.errors import InputError
+from ordbench.records import COSTS, DIAGNOSTICS
 
 # The columns that are constant within a run. `series` names the data set apart from its size,
 # and `source` names it apart from any way of splitting it.
 RUN_COLUMNS = ["solver", "dataset", "status", "detail", "task", "series", "source", "run_id"]
-COLUMNS = [
-    *("solver", "dataset", "split", "metric", "value", "status", "detail"),
-    *("task", "better", "n_train", "n_test", "series", "source", "run_id"),
-]
-
-# What the harness measures of every fit, beside the scores that plugins define.
-COSTS = ("fit_seconds", "tune_seconds", "predict_seconds", "model_size", "peak_memory_mb")
-DIAGNOSTICS = ("n_iter", "gap")
-
-
-class Status(StrEnum):
-    FINISHED = "finished"
-    UNCONVERGED = "unconverged"
-    INCOMPLETE = "incomplete"
-    FAILED = "failed"
-    TIMEOUT = "timeout"
-
-
-# An unconverged model still made every prediction, so its scores can be compared.
-COMPLETE = (Status.FINISHED, Status.UNCONVERGED)
 
 
 class Study:
@@ -42,7 +22,8 @@ class Study:
         self.runs = results.drop_duplicates("run_id")[RUN_COLUMNS].reset_index(drop=True)
         self.solvers: list[str] = list(self.runs["solver"].unique())
         self.datasets: list[str] = list(self.runs["dataset"].unique())
-        self._by_metric = {str(name): rows for name, rows in results.groupby("metric", sort=False)}
+        shared = results[results["shared"]].groupby("metric", sort=False)
+        self._by_metric = {str(name): rows for name, rows in shared}
 
     @property
     def metrics(self) -> list[str]:
@@ -77,7 +58,7 @@ class Study:
 
     def cells(self, metric: str) -> pd.DataFrame:
         """Mean and deviation for each run. `comparable` cells have a value on every split."""
-        cells = (
+        return (
             self.values(metric)
             .groupby(["dataset", "solver"], sort=False)
             .agg(
@@ -86,7 +67,6 @@ class Study:
                 defined=("value", "count"),
                 splits=("value", "size"),
                 status=("status", "first"),
+                comparable=("comparable", "all"),
             )
         )
-        whole = (cells["defined"] == cells["splits"]) & (cells["mean"].abs() < float("inf"))
-        return cells.assign(comparable=whole & cells["status"].isin(COMPLETE))

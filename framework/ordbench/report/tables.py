@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import pandas as pd
 
+from ordbench.records import Status
 from ordbench.report import formatting
 from ordbench.report.across import Ranking
 from ordbench.report.significance import ALPHA
-from ordbench.report.study import Status, Study
+from ordbench.report.study import Study
 from ordbench.report.table import Entry, Table
 
 MOST_PAIRS = 45

@@ -13,8 +13,9 @@ from rich.style import Style
 from rich.table import Table as Grid
 from rich.text import Text
 
+from ordbench.records import Status
 from ordbench.report import formatting
-from ordbench.report.study import Status, Study
+from ordbench.report.study import Study
 from ordbench.report.table import Entry, Table
 
 SUMMARY_SCORES = 2

@@ -1,6 +1,1 @@
-"""Stored runs. This is the only package that imports mlflow."""
-
-import os
-
-# MLflow reads this when it is imported, and the servers that we start inherit it.
-os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+"""Only the module that models of format 1 name as their loader."""

@@ -19,7 +19,7 @@ def ordbench_solvers():
 """
 
 
-def test_a_constant_fails_and_a_crash_fails_one_check(tmp_path, monkeypatch, capsys):
+def test_a_constant_fails_and_a_crash_fails_one_check(tmp_path, monkeypatch, capsys, warm):
     (tmp_path / "constant_plugin.py").write_text(PLUGIN)
     monkeypatch.setenv("ORDBENCH_PLUGINS", str(tmp_path / "constant_plugin.py"))
     assert main(["check", "constant", "solver.alpha=1e0"]) == 1
@@ -39,6 +39,6 @@ def test_a_constant_fails_and_a_crash_fails_one_check(tmp_path, monkeypatch, cap
         (["ridge", "--timeout", "0"], "above 0"),
     ],
 )
-def test_wrong_arguments_are_explained(arguments, message, capsys):
+def test_wrong_arguments_are_explained(arguments, message, capsys, warm):
     assert main(["check", *arguments]) == 2
     assert message in capsys.readouterr().err

@@ -2,8 +2,8 @@ import shlex
 from importlib.resources import files
 
 import pytest
+from hydra import compose, initialize_config_module
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.types import RunMode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from ordbench import InputError
 from ordbench.config.composer import Composer
 from ordbench.config.grammar import format_value
-from ordbench.execution.job import make_jobs
+from ordbench.config.settings import settings_for
 from ordbench.registry import discover
 
 EXPERIMENT = """\
@@ -58,9 +58,10 @@ def test_an_experiment_file_sweeps_variants_and_the_command_line_overrides_it(la
 def test_the_quick_composition_is_hydras(lab):
     composer = Composer(discover())
     words = ["solver=ridge", "solver.alpha=${seed}", "dataset=toy", "seed=3", "protocol=kfold"]
-    words += ["tuning=grid", "tuning.grid.alpha=[1,2]", "~protocol.folds"]
+    words += ["tuning=grid", "tuning.grid.alpha=[1,2]", "~tuning.folds"]
     [ours] = composer.sweep(words).configs
-    full = composer.loader.load_configuration("config", composer.normalise(words), RunMode.RUN)
+    with initialize_config_module("ordbench_conf", version_base="1.3"):
+        full = compose("config", composer.normalise(words), return_hydra_config=True)
     assert ours == OmegaConf.to_container(OmegaConf.masked_copy(full, list(ours)), resolve=True)
     assert set(full) - set(ours) == {"hydra", "solvers", "datasets"}
 
@@ -71,7 +72,7 @@ def test_globs_and_ranges(lab):
         (name, seed) for name in ("line", "line_huge") for seed in (0, 1)
     ]
     names = {config["dataset"]["name"] for config in configs("solver=line dataset=glob(*)")}
-    assert names == set(discover().datasets) - {"file", "openml"}
+    assert names == set(discover().datasets) - {"file", "openml", "tocuco"}
 
 
 def test_the_users_file_wins_over_a_packaged_one(lab):
@@ -111,7 +112,7 @@ def test_a_formatted_value_reads_back(values):
         ("tuning=gird", "Did you mean 'grid'"),
         ("experiment=quikstart", "Did you mean 'quickstart'"),
         ("solvers.rigde.alpha=1", "Did you mean 'ridge'"),
-        ("hydra/launcher=jobli", "Did you mean 'joblib'"),
+        ("hydra/launcher=basci", "Did you mean 'basic'"),
         ("solver=ridge,svr", "Add -m"),
         ("dataset.order=low,high", r"dataset.order=\[low,high\]"),
         ("ridge", "key=value"),
@@ -133,6 +134,8 @@ def test_a_glob_that_matches_nothing_is_an_error(lab):
     "file", sorted(f.name for f in files("ordbench_conf").joinpath("experiment").iterdir())
 )
 def test_every_packaged_experiment_has_valid_keys(file):
-    jobs, _ = make_jobs(configs(f"experiment={file.removesuffix('.yaml')}", False), discover())
+    jobs, _ = settings_for(configs(f"experiment={file.removesuffix('.yaml')}", False), discover())
     assert len(jobs) > 1
-    assert not [job.solver.fault for job in jobs if job.solver.fault]
+    assert not [
+        job.solver.fault for job in jobs if not job.solver.spec.unavailable and job.solver.fault
+    ]

@@ -6,16 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ordbench import Dataset, InputError
-from ordbench.protocol.settings import ProtocolSettings, TuningSettings
-from ordbench.protocol.splits import make_splits
-from support.trials import ordinal_data
+from ordbench.protocol.datasets import require_valid_dataset
+from ordbench.protocol.tuning import searched
+from support.trials import checked, ordinal_data, splitting_of
 
 GROUPS = np.array([f"q{row % 17}" for row in range(120)])
 PUBLISHED = [(np.arange(80), np.arange(80, 120)), (np.arange(40, 120), np.arange(40))]
 
 
 def splits(dataset=None, seed=0, **protocol):
-    return make_splits(dataset or ordinal_data(), ProtocolSettings(**protocol), seed)
+    require_valid_dataset(dataset := dataset or ordinal_data())
+    return splitting_of(checked(protocol, seed=seed)).splits(dataset, seed)
 
 
 def contents(found):
@@ -116,7 +117,7 @@ def test_published_splits_are_used_as_they_are():
         ({}, {"train_size": 100, "test_size": 30}, "cannot take 100"),
         ({"groups": np.zeros(120)}, {}, "grouped=false"),
         ({"groups": np.arange(120) % 3}, {"kind": "kfold"}, "exceeds the 3"),
-        ({}, {"kind": "loo"}, "one of auto"),
+        ({}, {"kind": "loo"}, "Known: auto"),
         ({}, {"repeats": 0}, "at least 1"),
         ({}, {"train_size": 1.5}, "fraction"),
         ({}, {"train_size": -3}, "fraction"),
@@ -149,13 +150,14 @@ def test_a_malformed_data_set_is_refused(fields, message):
 @pytest.mark.parametrize(
     ("tuning", "message"),
     [
-        ({"method": "random"}, "one of auto"),
+        ({"method": "random"}, "Known: auto"),
         ({"folds": 1}, "at least 2"),
         ({"grid": {"C": [1]}}, "add tuning=grid"),
-        ({"method": "grid", "grid": {"C": 1}}, "a list"),
-        ({"method": "grid", "grid": {"C": []}}, "a list"),
+        ({"method": "grid", "grid": {"strategy": 1}}, "a list"),
+        ({"method": "grid", "grid": {"strategy": []}}, "a list"),
     ],
 )
 def test_wrong_tuning_settings_are_refused(tuning, message):
     with pytest.raises(InputError, match=message):
-        TuningSettings(**tuning)
+        run = checked(tuning=tuning)
+        searched(run.solver.spec, {}, {}, run.tuning.spec, run.tuning.values)

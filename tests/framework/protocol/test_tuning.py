@@ -11,10 +11,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from ordbench import Choice, Dataset, InputError, LogRange, SolverSpec
-from ordbench.protocol.tuning import tuned_space, tuning_metric
-from ordbench.protocol.tuning.folds import MIN_AUTO_ROWS, inner_folds
-from ordbench.protocol.tuning.validation import Validation
-from support.trials import METRICS, evaluate, first_split, make_trial, ordinal_data
+from ordbench.protocol.tuning import MIN_SAMPLE_ROWS, tuned_space
+from ordbench.protocol.validation import Validation
+from support.trials import METRICS, evaluate, make_trial, ordinal_data
 
 SPACE = {"gamma": LogRange(0.01, 10), "C": LogRange(0.1, 100)}
 ZEROS = Dataset(np.arange(40.0)[:, None], np.zeros(40))
@@ -44,59 +43,64 @@ def distance(params, best):
 
 
 def tuned(estimator, space=SPACE, **kwargs):
-    return evaluate(estimator, ZEROS, space, **kwargs)[0]
+    return evaluate(estimator, ZEROS, space, **kwargs).result
+
+
+def searched(*args, **kwargs):
+    trial = make_trial(*args, **kwargs)
+    return tuned_space(trial.recipe, trial.dataset)
 
 
 @pytest.mark.parametrize("best", [(0.05, 30), (3, 0.3), (0.3, 3)])
 def test_auto_finds_the_optimum_in_a_tenth_of_the_papers_fits(best):
     record = tuned(Bowl(best=best))
-    assert distance(record.params, best) < 0.3
-    assert record.tune_fits <= 60
+    assert distance(record.chosen, best) < 0.3
+    assert record.measures["tune_fits"] <= 60
 
 
 def test_auto_sees_through_noise():
     bests = [(0.05, 30), (3, 0.3), (0.3, 3), (1, 20), (0.1, 1)]
-    misses = [distance(tuned(Bowl(best=best, noise=0.25)).params, best) for best in bests]
+    misses = [distance(tuned(Bowl(best=best, noise=0.25)).chosen, best) for best in bests]
     assert np.mean(misses) < 0.35
 
 
 def test_auto_widens_past_an_edge_but_not_past_a_limit():
     best = (1e-4, 1e4)
-    assert distance(tuned(Bowl(best=best)).params, best) < 0.4
+    assert distance(tuned(Bowl(best=best)).chosen, best) < 0.4
     limited = {**SPACE, "C": LogRange(0.1, 100, limits=(0.1, 700))}
-    assert 500 < tuned(Bowl(best=best), limited).params["C"] <= 700
+    assert 500 < tuned(Bowl(best=best), limited).chosen["C"] <= 700
 
 
 def test_auto_settles_a_tie_on_the_cheap_side_of_the_middle():
-    record, _ = evaluate(DummyClassifier, space={"constant": LogRange(10, 1000, integer=True)})
-    assert 10 <= record.params["constant"] < 100
+    record = evaluate(DummyClassifier, space={"constant": LogRange(10, 1000, integer=True)}).result
+    assert 10 <= record.chosen["constant"] < 100
 
 
 def test_auto_handles_choices_and_integers_beside_ranges():
     space = {**SPACE, "C": LogRange(1, 100, integer=True), "kernel": Choice(["a", "rbf", "b"])}
     record = tuned(Bowl(best=(0.1, 30)), space)
-    assert record.params["kernel"] == "rbf"
-    assert isinstance(record.params["C"], int)
-    assert distance(record.params, (0.1, 30)) < 0.4
-    assert record.tune_fits <= 60
+    assert record.chosen["kernel"] == "rbf"
+    assert isinstance(record.chosen["C"], int)
+    assert distance(record.chosen, (0.1, 30)) < 0.4
+    assert record.measures["tune_fits"] <= 60
 
 
 def test_auto_repeats_itself():
-    assert tuned(Bowl(noise=1)).params == tuned(Bowl(noise=1)).params
+    assert tuned(Bowl(noise=1)).chosen == tuned(Bowl(noise=1)).chosen
 
 
 def test_paper_searches_the_papers_two_grids():
     # log10 beta = 1.4 and log10 C = -2.6, which only the fine grid holds.
     best = (1 / (2 * 10**1.4), 10**-2.6)
     record = tuned(Bowl(best=best), method="paper")
-    assert distance(record.params, best) < 1e-3
-    assert record.tune_fits == (7 * 7 + 9 * 9 - 1) * 5  # The grids share a point.
+    assert distance(record.chosen, best) < 1e-3
+    assert record.measures["tune_fits"] == (7 * 7 + 9 * 9 - 1) * 5  # The grids share a point.
 
 
 def test_paper_uses_a_solvers_own_range_for_other_parameters():
-    record, _ = evaluate(Ridge, space={"alpha": LogRange(1, 1e6)}, method="paper")
-    assert record.tune_fits == (7 + 9 - 1) * 5
-    assert record.params["alpha"] < 20
+    record = evaluate(Ridge, space={"alpha": LogRange(1, 1e6)}, method="paper").result
+    assert record.measures["tune_fits"] == (7 + 9 - 1) * 5
+    assert record.chosen["alpha"] < 20
 
 
 def test_grid_chooses_as_scikit_learn_does_on_the_same_folds():
@@ -106,47 +110,50 @@ def test_grid_chooses_as_scikit_learn_does_on_the_same_folds():
         make_pipeline(StandardScaler(), SVC()),
         {f"svc__{name}": values for name, values in grid.items()},
         scoring="neg_mean_absolute_error",
-        cv=inner_folds(trial, first_split(trial)),
+        cv=trial.folds,
     ).fit(trial.dataset.X, trial.dataset.y)
-    record, _ = evaluate(SVC, protocol={"train_size": 100}, method="grid", grid=grid)
+    record = evaluate(SVC, protocol={"train_size": 100}, method="grid", grid=grid).result
     assert {
-        f"svc__{name}": value for name, value in record.params.items()
+        f"svc__{name}": value for name, value in record.chosen.items()
     } == reference.best_params_
 
 
 def test_a_grid_without_values_spans_the_search_space_per_feature():
     space = {"gamma": LogRange(0.03, 300, per_feature=True)}
-    record, _ = evaluate(
+    record = evaluate(
         Bowl(best=(1e-9, 1)), Dataset(np.ones((40, 3)), ZEROS.y), space, method="grid"
-    )
-    assert (record.params, record.tune_fits) == ({"gamma": 0.01}, 25)
+    ).result
+    assert (record.chosen, record.measures["tune_fits"]) == ({"gamma": 0.01}, 25)
 
 
 def test_what_the_user_sets_is_held_fixed():
-    record, pipeline = evaluate(Bowl, ZEROS, SPACE, {"C": 77})
-    assert list(record.params) == ["gamma"]
+    done = evaluate(Bowl, ZEROS, SPACE, {"C": 77})
+    record, pipeline = done.result, done.pipeline
+    assert list(record.chosen) == ["gamma"]
     assert pipeline.estimator.C == 77
-    assert tuned(Bowl, params={"C": 1, "gamma": 1}).tune_fits == 0
-    assert tuned(Bowl, method="none").tune_fits == 0
+    assert tuned(Bowl, params={"C": 1, "gamma": 1}).measures["tune_fits"] == 0
+    assert tuned(Bowl, method="none").measures["tune_fits"] == 0
 
 
 def test_a_parameter_without_effect_is_not_searched():
     space = {**SPACE, "gamma": LogRange(0.01, 10, unless={"kernel": ["linear"]})}
-    assert list(tuned_space(make_trial(SVC, space=space, params={"kernel": "linear"}))) == ["C"]
-    assert list(tuned_space(make_trial(SVC, space=space))) == ["gamma", "C"]
+    assert list(searched(SVC, space=space, params={"kernel": "linear"})) == ["C"]
+    assert list(searched(SVC, space=space)) == ["gamma", "C"]
 
 
 def test_a_grid_point_that_raises_is_dropped_and_counted():
-    record = tuned(Bowl(best=(1, 100), most=50), method="grid", grid={"C": [1, 10, 100]})
-    assert record.params == {"C": 10}
-    assert record.dropped == [{"params": {"C": 100}, "error": "FloatingPointError: C is too large"}]
+    done = evaluate(
+        Bowl(best=(1, 100), most=50), ZEROS, SPACE, method="grid", grid={"C": [1, 10, 100]}
+    )
+    assert (done.result.chosen, done.result.measures["tune_failures"]) == ({"C": 10}, 1)
+    assert done.fit.dropped == ["{'C': 100}: FloatingPointError: C is too large"]
 
 
 @pytest.mark.parametrize("method", ["auto", "paper"])
 def test_a_search_goes_round_a_region_that_raises(method):
     record = tuned(Bowl(best=(1, 100), most=5), method=method)
-    assert 1 < record.params["C"] <= 5
-    assert record.dropped
+    assert 1 < record.chosen["C"] <= 5
+    assert record.measures["tune_failures"]
 
 
 @pytest.mark.parametrize("method", ["auto", "grid", "paper"])
@@ -160,7 +167,7 @@ def test_the_tuning_metric_and_its_direction_decide():
     data = Dataset(np.zeros((100, 1)), y, range(5))
     guess, space = DummyClassifier(strategy="constant"), {"constant": Choice([4, 2, 0])}
     for metric, best in [(None, 2), ("mze", 0), ("off_by_one", 0)]:
-        assert evaluate(guess, data, space, metric=metric)[0].params == {"constant": best}
+        assert evaluate(guess, data, space, metric=metric).result.chosen == {"constant": best}
     with pytest.raises(InputError, match="spearman is undefined"):
         evaluate(guess, data, {"constant": Choice([4, 2])}, metric="spearman")
 
@@ -176,24 +183,24 @@ def test_tuning_scores_on_the_full_scale(metric):
 
     y = np.tile([0, 4], 20)
     trial = make_trial(Contrary, Dataset(y[:, None], y, range(5)), metric=metric)
-    folds = inner_folds(trial, first_split(trial))
-    assert Validation(trial, Contrary(), folds, tuning_metric(trial)).losses([{}], [0, 1]) == [4]
+    folds = trial.folds
+    assert Validation(trial.recipe, trial.dataset, Contrary(), folds, {})([{}], [0, 1]) == [4]
 
 
 @pytest.mark.parametrize("method", ["auto", "grid"])
 def test_a_class_smaller_than_the_number_of_folds(method):
     data = ordinal_data(n_classes=2)
     data = replace(data, y=np.where(np.arange(120) < 3, 2, data.y), classes=range(3))
-    record, _ = evaluate(SVC, data, {"C": SPACE["C"]}, method=method, metric="amae")
-    assert not record.dropped
+    record = evaluate(SVC, data, {"C": SPACE["C"]}, method=method, metric="amae").result
+    assert not record.measures["tune_failures"]
     assert record.metrics["amae"] < 1
 
 
 def test_a_fold_left_with_one_class_is_passed_over():
     y = np.isin(np.arange(120), [0, 119]).astype(int)
     data = ordinal_data(y=y, classes=range(2), splits=[(np.arange(90), np.arange(90, 120))])
-    record, _ = evaluate(SVC, data, method="grid", grid={"C": [1, 10]})
-    assert (record.tune_fits, record.dropped) == (2 * 4, [])
+    record = evaluate(SVC, data, method="grid", grid={"C": [1, 10]}).result
+    assert (record.measures["tune_fits"], record.measures["tune_failures"]) == (2 * 4, 0)
 
 
 @pytest.mark.parametrize("method", ["auto", "grid", "paper"])
@@ -218,7 +225,7 @@ def test_no_fit_sees_a_test_row_or_its_own_validation_rows(method):
     arguments = make_pipeline(Spy(), Ridge()), data, {"ridge__alpha": LogRange(1, 10)}
     mae = [metric for metric in METRICS if metric.name == "mae"]
     evaluate(*arguments, protocol={"standardize": False}, metrics=mae, method=method)
-    split = first_split(make_trial(*arguments))
+    split = make_trial(*arguments).split
     _warm_up, *inner, final = events
     assert final == (set(split.train), set(split.test))
     assert len(inner) >= 5
@@ -256,7 +263,7 @@ def test_a_path_is_made_once_a_fold_and_walked_in_ascending_order():
 
     record = tuned(Walked, method="grid", grid={"C": [10, 1], "gamma": [2, 1]})
     assert paths == [[(1, 1), (1, 10), (2, 1), (2, 10)]] * 5
-    assert record.params == {"gamma": 1, "C": 1}
+    assert record.chosen == {"gamma": 1, "C": 1}
 
 
 @pytest.mark.parametrize(
@@ -266,14 +273,14 @@ def test_a_path_is_made_once_a_fold_and_walked_in_ascending_order():
         ({"method": "grid"}, None, 1200, 300),
         ({"method": "grid", "rows": 100}, 50, 80, 20),
         ({}, 500, 400, 1100),
-        ({}, 50, 0.8 * MIN_AUTO_ROWS, 1500 - 0.8 * MIN_AUTO_ROWS),
+        ({}, 50, 0.8 * MIN_SAMPLE_ROWS, 1500 - 0.8 * MIN_SAMPLE_ROWS),
         ({}, None, 800, 700),
     ],
 )
 def test_rows_used_for_tuning(tuning, tune_size, fitted, validated):
     spec = SolverSpec("x", Ridge, max_tune_size=1000)
     trial = make_trial(spec, ordinal_data(2000, tune_size=tune_size), **tuning)
-    for fit, held_out in inner_folds(trial, first_split(trial)):
+    for fit, held_out in trial.folds:
         assert (len(fit), len(held_out)) == (fitted, validated)
 
 
@@ -292,4 +299,4 @@ def test_rows_used_for_tuning(tuning, tune_size, fitted, validated):
 )
 def test_a_search_that_cannot_run_is_refused_before_any_fit(arguments, message):
     with pytest.raises(InputError, match=message):
-        tuned_space(make_trial(SVC, **arguments))
+        searched(SVC, **arguments)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 from collections.abc import Callable, Iterator
 from itertools import cycle
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -12,8 +13,9 @@ from matplotlib.figure import Figure
 
 from ordbench.report.figures import canvas
 from ordbench.report.figures.selection import Selection
-from ordbench.report.sketch import Sketch
 from ordbench.specs import Task
+
+Sketch = dict[str, Any]
 
 
 def fit_svg(sketch: Sketch) -> str:

@@ -7,9 +7,11 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from ordbench.records import Status
 from ordbench.report.across import Ranking
+from ordbench.report.comparison import COMPLETE
 from ordbench.report.figures.canvas import MOST_PANELS, MOST_SOLVERS, solver_styles
-from ordbench.report.study import COMPLETE, Status, Study
+from ordbench.report.study import Study
 
 
 class Selection:

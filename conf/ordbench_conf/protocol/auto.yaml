@@ -1,2 +1,0 @@
-# The published splits of a data set that has them, else repeated hold-out.
-kind: auto

@@ -1,2 +1,0 @@
-# Random hold-out, `repeats` times.
-kind: holdout

@@ -1,2 +1,0 @@
-# `repeats` rounds of `folds` folds.
-kind: kfold

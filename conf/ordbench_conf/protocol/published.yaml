@@ -1,2 +1,0 @@
-# The splits that come with the data set.
-kind: published

@@ -1,2 +1,0 @@
-# Every point of `tuning.grid`.
-method: grid

@@ -1,2 +1,0 @@
-# The solver's defaults.
-method: none

@@ -1,2 +1,0 @@
-# The two-step grid search of the OCVM paper.
-method: paper

@@ -1,1 +1,0 @@
-"""From configs to stored runs: plans, identity, worker processes and resume."""

@@ -1,0 +1,77 @@
+"""Where a store is. Importing this module does not import mlflow."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+from platformdirs import user_state_path
+
+from ordbench.errors import InputError
+
+SQLITE = "sqlite:///"
+DEFAULT_FILE = "mlflow.db"
+SERVER_REMEDY = (
+    "A SQLite file cannot be shared between machines. On one that all nodes reach, start `mlflow "
+    "server --backend-store-uri sqlite:///server.db --artifacts-destination server-artifacts "
+    "--host ADDRESS --port 5000 --allowed-hosts ADDRESS:5000 --workers 1`, where ADDRESS is its "
+    "name on the cluster's own network, and give tracking.uri=http://ADDRESS:5000."
+)
+
+
+@dataclass(frozen=True)
+class Location:
+    """A tracking URI. `file` is the database of an embedded store, and None for a server."""
+
+    uri: str
+    file: Path | None
+
+    @property
+    def folder(self) -> Path | None:
+        return self.file and self.file.parent
+
+    @property
+    def state(self) -> Path:
+        """The folder for locks, and for finished splits on their way into the store."""
+        if self.file:
+            return self.file.parent / ".ordbench" / self.file.name
+        return user_state_path("ordbench") / hashlib.sha256(str(self).encode()).hexdigest()[:16]
+
+    def __str__(self) -> str:
+        """The path, or the URI without its user name and password."""
+        if self.file:
+            return str(self.file)
+        parts = urlsplit(self.uri)
+        return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
+
+
+def locate(uri: str | os.PathLike[str] | None = None) -> Location:
+    """Read a URI or a SQLite file's path. The default is MLFLOW_TRACKING_URI, else ./mlflow.db."""
+    text = os.fspath(uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_FILE)
+    query = ""
+    if found := re.fullmatch(r"sqlite(?:\+\w+)?:///(?!:memory:|file:)([^?]+)(\?.*)?", text):
+        text, query = unquote(found[1]), found[2] or ""
+    elif text.startswith(("sqlite:", "sqlite+")):
+        raise InputError(f"A SQLite store is a file, as in {SQLITE}{DEFAULT_FILE}, not {text}.")
+    elif (
+        re.fullmatch(r"(?:[\w.-]+|\[[\w:]+\]):\d+(/.*)?", text.rpartition("@")[2])
+        and "://" not in text
+    ):
+        raise InputError(
+            f"A server's address starts with its scheme: http://{text.rpartition('@')[2]}"
+        )
+    elif text.startswith("file:"):
+        raise InputError(
+            "MLflow has dropped its file store. Give a SQLite file, such as "
+            f"tracking.uri={DEFAULT_FILE}, or a server's address."
+        )
+    elif re.match(r"[A-Za-z][\w+.-]+:|databricks(-uc)?$", text):
+        return Location(text.rstrip("/"), None)
+    file = Path(text).expanduser().resolve()
+    if file.is_dir():
+        file /= DEFAULT_FILE
+    return Location(SQLITE + quote(str(file)) + query, file)

@@ -1,0 +1,230 @@
+"""Writes records. Every step can be repeated, so a kill at any point is mended by a retry."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import shutil
+import socket
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ordbench.records import COSTS, RunRecord, SplitResult, Status, is_replaced
+from ordbench.store import embedded, schema
+from ordbench.store.store import Store, as_stored
+
+MODEL = "model"
+REPORT_TAG = "mlflow.ordbench.report"
+MOST_TRACE_POINTS = 200
+MLFLOW_STATUS = {
+    Status.FINISHED: "FINISHED",
+    Status.RUNNING: "RUNNING",
+    Status.INTERRUPTED: "KILLED",
+}
+
+# A metric's key, value and step.
+Point = tuple[str, float, int]
+
+
+def start(store: Store, record: RunRecord) -> RunRecord:
+    """Create the record's run, and return the record with its id."""
+    experiment = store.experiment_id(record.experiment, create=True)
+    tags = _tags(record := replace(record, running=True))
+    run = store.client.create_run(experiment, None, tags, record.name)
+    store.stored[run.info.run_id] = as_stored(run)
+    return replace(record, id=run.info.run_id)
+
+
+def write(store: Store, record: RunRecord, trace: Sequence[Sequence[float | None]] = ()) -> None:
+    """Bring the run up to the record. Nothing is sent that the store already has."""
+    run = store.stored[record.id]
+    tags = {key: value for key, value in _tags(record).items() if run.tags.get(key) != value}
+    status = MLFLOW_STATUS.get(record.verdict[0], "FAILED")
+    if (
+        store.location.file
+        and [*tags] == [schema.ASKED_TAG]
+        and run.params
+        and status == run.status
+    ):
+        embedded.set_tag(store.location.file, run.id, schema.ASKED_TAG, tags[schema.ASKED_TAG])
+    elif tags or trace or not run.params:
+        _send(store, record, tags, list(_trace(trace)))
+    if not record.verdict[1] and run.tags.pop(schema.CAUSE_TAG, "") != "":
+        store.client.delete_tag(run.id, schema.CAUSE_TAG)
+    if status != run.status:
+        (store.client.update_run if record.running else store.client.set_terminated)(run.id, status)
+    store.stored[run.id] = replace(
+        run, status=status, params=record.key.params, tags=run.tags | tags
+    )
+
+
+def _send(store: Store, record: RunRecord, tags: dict[str, str], points: list[Point]) -> None:
+    from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+
+    run, client = store.stored[record.id], store.client
+    before = schema.to_record(run, record.experiment)
+    assert before
+    params = {} if run.params else record.key.params
+    if params:
+        source = json.dumps({"tags": {"dataset": params.get("dataset.name", params["dataset"])}})
+        profile = json.dumps({"num_rows": record.data.rows, "num_features": record.data.features})
+        data = Dataset(
+            params["dataset"][:500], record.data.contents[:8], "code", source, profile=profile
+        )
+        client.log_inputs(run.id, [DatasetInput(data)])
+    for split in record.finished:
+        points += _steps(split, before.splits.get(split.index))
+    # With the time of the run, a value that is delivered twice is stored once.
+    metrics = [Metric(key, value, int(record.asked * 1000), step) for key, value, step in points]
+    if not record.running and tags.keys() - {schema.ASKED_TAG} and (before.running or points):
+        now = int(time.time() * 1000)
+        metrics += [Metric(key, value, now, 0) for key, value in _means(record).items()]
+    client.log_batch(
+        run.id,
+        metrics,
+        [Param(_key(key), value) for key, value in params.items()],
+        [RunTag(key, value) for key, value in tags.items()],
+    )
+
+
+def mark_replaced(store: Store, runs: Sequence[RunRecord], why: str) -> None:
+    """Tag the runs that others among them replace, for the UI's filter and users' own."""
+    for run in runs:
+        tags, replaced = store.stored[run.id].tags, is_replaced(run, runs)
+        if replaced and schema.SUPERSEDED_TAG not in tags:
+            store.client.set_tag(run.id, schema.SUPERSEDED_TAG, why)
+            tags[schema.SUPERSEDED_TAG] = why
+        elif not replaced and tags.pop(schema.SUPERSEDED_TAG, "") != "":
+            store.client.delete_tag(run.id, schema.SUPERSEDED_TAG)
+
+
+def mark_interrupted(store: Store, run_id: str) -> None:
+    store.client.set_tag(run_id, schema.STATUS_TAG, Status.INTERRUPTED.value)
+    store.client.set_tag(run_id, schema.CAUSE_TAG, "Its process ended before the run did")
+    store.client.set_terminated(run_id, "KILLED")
+
+
+def log_files(store: Store, run_id: str, files: Mapping[str, Path | str]) -> None:
+    """Store files, folders or texts under the given paths."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = store.local_folder(run_id)
+        for name, source in files.items():
+            (target := Path(folder or scratch, name)).parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(source, str):
+                target.write_text(source, encoding="utf-8")
+            elif source.is_dir():
+                shutil.copytree(source, target, dirs_exist_ok=True)
+            else:
+                shutil.copyfile(source, target)
+        if files and not folder:
+            store.client.log_artifacts(run_id, scratch)
+
+
+def log_model(store: Store, record: RunRecord, pickle_file: Path) -> None:
+    """As the run's artifact, for "runs:/ID/model", and by the run's name, for the Models page."""
+    from mlflow.entities import LoggedModelOutput
+
+    from ordbench.store.models import save_model
+
+    client, name = store.client, re.sub(r"""[/:.%"']""", "_", record.name)
+    with tempfile.TemporaryDirectory() as scratch:
+        save_model(pickle_file, folder := Path(scratch, MODEL))
+        log_files(store, record.id, {MODEL: folder})
+        experiment = store.experiment_id(record.experiment)
+        logged = _logged_model(store, record) or client.create_logged_model(
+            experiment, name, record.id
+        )
+        client.log_model_artifacts(logged.model_id, str(folder))
+    client.log_outputs(record.id, [LoggedModelOutput(logged.model_id, step=0)])
+    client.finalize_logged_model(logged.model_id, "READY")
+
+
+def has_model(store: Store, record: RunRecord) -> bool:
+    logged = _logged_model(store, record)
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = store.fetch(record.id, f"{MODEL}/MLmodel", Path(scratch, "MLmodel"))
+    return kept and logged is not None and logged.status == "READY"
+
+
+def _logged_model(store: Store, record: RunRecord) -> Any:
+    experiment = store.experiment_id(record.experiment)
+    found = store.client.search_logged_models([experiment], f"source_run_id = '{record.id}'")
+    return next(iter(found), None)
+
+
+def log_report(store: Store, experiment: str, page: Path, conclusion: str) -> None:
+    """Put the page in the experiment's one run named "report"."""
+    client, number = store.client, store.experiment_id(experiment)
+    earlier = client.search_runs([number], f"tags.`{REPORT_TAG}` = 'true'", max_results=1)
+    run = earlier[0] if earlier else client.create_run(number, None, {REPORT_TAG: "true"}, "report")
+    store.stored[run.info.run_id] = as_stored(run)
+    client.set_terminated(run.info.run_id)
+    client.set_tag(run.info.run_id, "mlflow.note.content", conclusion)
+    log_files(store, run.info.run_id, {page.name: page})
+
+
+def _tags(record: RunRecord) -> dict[str, str]:
+    status, cause = record.verdict
+    tags = schema.to_tags(record) | {
+        schema.STATUS_TAG: status.value,
+        "versions": ", ".join(f"{name} {number}" for name, number in record.versions.items()),
+        "mlflow.source.name": "ordbench run" if record.command else "ordbench.run_study",
+        "mlflow.source.type": "LOCAL",
+    }
+    tags |= {schema.CAUSE_TAG: cause} if cause else {}
+    tags |= {schema.HOST_TAG: socket.gethostname()} if record.running else {}
+    if command := record.command:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
+        tags["mlflow.note.content"] = f"To repeat this run:\n\n{fence}\n{command}\n{fence}"
+    for name in dict.fromkeys(name for split in record.finished for name in split.chosen):
+        values = [split.chosen.get(name, "-") for split in record.finished]
+        text = ", ".join(f"{v:.4g}" if isinstance(v, float) else str(v) for v in values)
+        tags[_key(f"chosen.{name}")] = text[: schema.LONGEST_TAG]
+    if known := [split.converged for split in record.finished if split.converged is not None]:
+        tags["converged"] = "yes" if all(known) else f"{sum(known)} of {len(known)} splits"
+    return tags
+
+
+def _steps(split: SplitResult, stored: SplitResult | None) -> Iterator[Point]:
+    known = stored.metrics | stored.measures if stored else {}
+    for name, value in (split.metrics | split.measures).items():
+        if (name in split.metrics or name in COSTS) and str(known.get(name)) != str(value):
+            yield f"split/{name}", value, split.index
+
+
+def _trace(trace: Sequence[Sequence[float | None]]) -> Iterator[Point]:
+    stride = max(1, math.ceil(len(trace) / MOST_TRACE_POINTS))
+    for step, point in enumerate(trace):
+        if step % stride == 0 or step == len(trace) - 1:
+            for name, value in zip(("seconds", "objective", "gap"), point, strict=False):
+                if value is not None:
+                    yield f"trace/{name}", value, step
+
+
+def _means(record: RunRecord) -> dict[str, float]:
+    """Only of all the planned splits. MLflow cannot delete a value, so NaN withdraws one."""
+    splits, values = record.finished, {}
+    for name in dict.fromkeys(
+        name for split in splits for name in [*split.metrics, *split.metric_errors]
+    ):
+        scores = [split.metrics.get(name, math.nan) for split in splits]
+        mean = values[f"test/{name}"] = statistics.fmean(scores)
+        spread = len(scores) > 1 and math.isfinite(mean)
+        values[f"test/{name}_std"] = statistics.stdev(scores) if spread else math.nan
+    for name in COSTS:
+        if measured := [split.measures[name] for split in splits if name in split.measures]:
+            values[name] = max(measured) if name == "peak_memory_mb" else statistics.fmean(measured)
+    if len(splits) == record.planned:
+        return values
+    return dict.fromkeys(values, math.nan) if record.settled else {}
+
+
+def _key(name: str) -> str:
+    """One key that MLflow refuses would lose the whole batch."""
+    return re.sub(r"[^\w.\- /]", "_", name)[:250]

@@ -1,0 +1,1 @@
+"""From settings to stored runs: plan, resume, compute, and say what happens."""

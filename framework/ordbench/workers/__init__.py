@@ -1,0 +1,1 @@
+"""Processes, their limits and signals. This package knows nothing of studies."""
