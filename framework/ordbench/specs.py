@@ -70,7 +70,9 @@ class Reference:
 class Reading(Protocol):
     """How a table was read, so that new rows can be read in the same way."""
 
-    ids: Sequence[str]
+    @property
+    def ids(self) -> Sequence[str]:
+        """The columns that name a row, and are no features."""
 
     def convert(self, rows: Any) -> Any:
         """Raw rows as `Dataset.X` holds them. Rows that are already so stay as they are."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -76,7 +77,10 @@ def compare(records: Iterable[RunRecord], keep: Callable[[Cell], bool] | None = 
         max(same, key=lambda cell: (cell.status in COMPLETE, cell.run.settled > 0, cell.run.asked))
         for same in twins
     ]
-    rows = _grouped(cells := list(filter(keep, _labelled(cells))), lambda cell: cell.dataset)
+    kept = _grouped(filter(keep, labelled := list(_labelled(cells))), lambda cell: cell.dataset)
+    rows = [list(_without_trials(row)) for row in kept]
+    by_run = {id(cell.run): cell for row in rows for cell in row}
+    cells = [by_run[id(cell.run)] for cell in labelled if id(cell.run) in by_run]
     shared, best = {}, dict[str, tuple[tuple[int, int], str]]()
     for row in rows:
         complete = [cell.run for cell in row if cell.status in COMPLETE]
@@ -92,6 +96,15 @@ def compare(records: Iterable[RunRecord], keep: Callable[[Cell], bool] | None = 
             for cell in cells
         ]
     )
+
+
+def _without_trials(row: list[Cell]) -> Iterator[Cell]:
+    """A quick try, with under half the usual splits, must not cut the others down to its own."""
+    usual = statistics.median_low([c.run.settled for c in row if c.status in COMPLETE] or [0])
+    for cell in row:
+        detail = f"{cell.run.settled} of {usual} splits"
+        short = cell.status in COMPLETE and 2 * cell.run.settled < usual
+        yield replace(cell, status=Status.INCOMPLETE, detail=detail) if short else cell
 
 
 class _Judge:

@@ -53,15 +53,11 @@ def data_facts(
 
 def splitting_in_words(settings: Settings, dataset: Dataset, first: Split, by_time: bool) -> str:
     """From what the splits are, not from what the splitter claims."""
-    published = any(
-        np.isin(first.train, train).all() and np.isin(first.test, test).all()
-        for train, test in (dataset.splits or ())[:1]
-    )
     name = settings.protocol.label
     way = f"by {name.rpartition('.')[2]}" if name != "auto" else "by random hold-out"
     if by_time:
         way = f"by time ('{dataset.time_name}'): all test rows are later than the training rows"
-    elif published:
+    elif _is_published(dataset, first):
         way = "as published"
     if dataset.groups is not None:
         whole = not shares_groups(dataset, first.train, first.test)
@@ -70,6 +66,18 @@ def splitting_in_words(settings: Settings, dataset: Dataset, first: Split, by_ti
     if dataset.times is not None and not by_time:
         way += f"; '{dataset.time_name}' plays no part, as it would with protocol=time"
     return way
+
+
+def _is_published(dataset: Dataset, first: Split) -> bool:
+    sides = zip((first.train, first.test), dataset.splits[0], strict=True) if dataset.splits else ()
+    return bool(dataset.splits) and all(np.isin(rows, own).all() for rows, own in sides)
+
+
+def is_usual(dataset: Dataset, first: Split) -> bool:
+    """Whether it is the data set's own split, or has the data set's own number of training rows."""
+    if dataset.splits:
+        return _is_published(dataset, first) and len(first.train) == len(dataset.splits[0][0])
+    return dataset.train_size in (None, len(first.train))
 
 
 def preprocessing_in_words(dataset: Dataset, standardize: bool, columns: str) -> str:

@@ -199,6 +199,8 @@ class Planner:
         ]
         by_time = all(looks_ahead(dataset, split.train, split.test) for split in splits)
         words = facts.splitting_in_words(settings, dataset, splits[0], by_time)
+        if not facts.is_usual(dataset, splits[0]):  # Published scores are for the usual protocol.
+            known = replace(known, references=[])
         self._say(
             settings.dataset.label,
             known := replace(known, partition=partitions[0], splitting=words),

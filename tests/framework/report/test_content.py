@@ -72,7 +72,10 @@ def test_failures_and_unconverged_runs_are_shown_with_their_causes():
     )
     texts = [entry.text for entry in row_of(report, "d").values()]
     assert texts == ["d", "1.040 ± 0.114*", "failed", "timed out"]
-    assert [row[-1].text for row in report.leading[-1].rows][1:] == ["ValueError: no", "over 3 s"]
+    assert [row[-1].text for row in report.leading[-1].rows][1:] == [
+        "ValueError: no (1 of 5 splits)",
+        "over 3 s (1 of 5 splits)",
+    ]
     assert report.findings[-1] == "Of 3 runs, 1 failed, 1 timed out and 1 did not converge."
 
 
