@@ -1,5 +1,7 @@
 """Squared Euclidean distances to fixed points, by matrix products."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 
@@ -33,28 +35,48 @@ class SquaredDistances:
         usual = np.sort(squares[::step])[len(squares[::step]) // 2] if len(squares) else 0.0
         self._far = np.flatnonzero(squares > _FAR * max(usual, 0.01))
         if isinstance(centred, np.ndarray):
-            self._right = np.empty((points.shape[1] + 2, len(squares)))
-            np.multiply(centred.T, 2, out=self._right[:-2])
-            self._right[-2], self._right[-1] = -squares, -1.0
-            self._right[:, self._far] = 0.0
+            stacked = np.empty((len(squares), points.shape[1] + 2))
+            np.multiply(centred, 2, out=stacked[:, :-2])
+            stacked[:, -2], stacked[:, -1] = -squares, -1.0
+            stacked[self._far] = 0.0
+            self._right = stacked.T
         else:
             self._right = sparse.csr_array(2 * centred.T)
 
-    def fill_negated(self, X: Rows, out: np.ndarray) -> None:
-        """Write -scale |x - p|^2 into `out`, computing in its precision."""
+    @cached_property
+    def _right_in_float32(self) -> np.ndarray:
+        return np.ascontiguousarray(self._right, np.float32)
+
+    def fill_negated(self, X: Rows, out: np.ndarray, largest_term: float = np.inf) -> None:
+        """Write -scale |x - p|^2 into `out`, computing in its precision.
+
+        Rows whose terms exceed `largest_term` are computed in float64 in any case.
+        """
         largest = np.finfo(out.dtype).max ** 0.5
         with np.errstate(over="ignore", invalid="ignore"):
             centred = shifted(X, self._origin) * self._unit
             squares = squared_norms(centred)
-            if isinstance(X, np.ndarray):
-                left = np.empty((len(X), X.shape[1] + 2), out.dtype)
-                left[:, :-2], left[:, -2], left[:, -1] = centred, 1.0, squares
-                multiply_into(left, self._right.astype(out.dtype, copy=False), out)
+            delicate = np.flatnonzero(squares >= largest_term)
+            if 2 * len(delicate) > len(out):
+                out[:] = self._expand(centred, squares, np.empty(out.shape))
             else:
-                multiply_into(centred, self._right, out)
-                out -= self._squares
-                out -= squares[:, None]
+                self._expand(centred, squares, out)
+                if len(delicate):
+                    exact = np.empty((len(delicate), out.shape[1]))
+                    out[delicate] = self._expand(centred[delicate], squares[delicate], exact)
             out[squares > largest] = -largest
             for far in self._far:
                 point = stored_like(self._points[[far]], self._origin)[0]
                 out[:, far] = -squared_norms(shifted(X, point) * self._unit).clip(max=largest)
+
+    def _expand(self, centred: Rows, squares: np.ndarray, out: np.ndarray) -> np.ndarray:
+        if isinstance(centred, np.ndarray):
+            left = np.empty((len(out), centred.shape[1] + 2), out.dtype)
+            left[:, :-2], left[:, -2], left[:, -1] = centred, 1.0, squares
+            right = self._right if out.dtype == np.float64 else self._right_in_float32
+            multiply_into(left, right, out)
+        else:
+            multiply_into(centred, self._right, out)
+            out -= self._squares
+            out -= squares[:, None]
+        return out

@@ -1,128 +1,214 @@
 """The training rows' kernel matrix, as much of it as a memory budget allows."""
 
+import math
+
 import numpy as np
 from numpy.typing import DTypeLike
-from scipy.sparse import issparse
 
-from ordbench_plugins.numerics.blocks import BLOCK_ENTRIES, each_block
+from ordbench_plugins.numerics.blocks import each_part, row_blocks
 from ordbench_plugins.numerics.compiled import compiled
-from ordbench_plugins.numerics.kernels import Kernel
+from ordbench_plugins.numerics.kernels import Columns, Kernel
+from ordbench_plugins.numerics.rows import Rows, multiply_into
 
 Lookup = tuple[np.ndarray, np.ndarray, np.ndarray]
-_TALLEST_BLOCK = 192
-_SMALL = 512  # rows, of which one product beats many smaller ones
+_SMALL = 2048  # rows, of which one product beats many smaller ones
+_FEWEST_IN_FOCUS = 256
+_CHEAP_FEATURES = 40  # with so few, computing a value again costs little more than keeping it
+_ROOMY_ENTRIES = 2**26
 
 
 class Gram:
     """K over the given rows of X, which are then numbered from zero. This one keeps nothing."""
 
-    def __init__(self, kernel: Kernel, X: np.ndarray, rows: np.ndarray) -> None:
+    def __init__(self, kernel: Kernel, X: Rows, rows: np.ndarray) -> None:
         self.kernel, self._X, self._rows = kernel, X, rows
         self.diagonal = kernel.checked_diagonal(X, rows)
         self.dtype: np.dtype = np.dtype(np.float64)
 
-    def block(self, rows: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
-        """K[rows][:, rows], computed afresh."""
-        chosen = self._rows[rows]
-        return self.kernel.columns(self._X, chosen)(self._X[chosen], dtype)
+    def block(self, rows: np.ndarray) -> np.ndarray:
+        """K[rows][:, rows], computed afresh in float64."""
+        return self._columns(rows)(self._points(rows))
 
     def lookup(self, rows: np.ndarray) -> Lookup:
-        """For distinct rows, (table, i, j) such that K[rows[a], rows[b]] is table[i[a], j[b]]."""
-        places = np.arange(len(rows))
-        return self.block(rows, self.dtype), places, places
+        """(table, i, j) such that K[rows[a], rows[b]] is table[i[a], j[b]]."""
+        distinct, place = np.unique(rows, return_inverse=True)
+        return self.block(distinct), place, place
+
+    def add(self, rows: np.ndarray, coefficients: np.ndarray, total: np.ndarray) -> None:
+        """Add K[:, rows] @ coefficients to `total`."""
+        raise NotImplementedError
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         """K @ coefficients, at a cost in proportion to the non-zero coefficients."""
-        raise NotImplementedError
+        rows, total = np.flatnonzero(coefficients), np.zeros(len(coefficients))
+        self.add(rows, coefficients[rows], total)
+        return total
+
+    def has(self, rows: np.ndarray) -> np.ndarray:
+        """Which of these rows cost nothing more to work on."""
+        return np.ones(len(rows), dtype=bool)
+
+    def fresh_times(
+        self, coefficients: np.ndarray, at: np.ndarray, dtype: DTypeLike = np.float64
+    ) -> np.ndarray:
+        """(K @ coefficients)[at], from kernel values of `dtype` that are not kept."""
+        rows = np.flatnonzero(coefficients)
+        return self._columns(rows).apply(self._points(at), coefficients[rows], dtype)
+
+    def retire(self, rows: np.ndarray, but: np.ndarray) -> None:
+        """These rows may well not be needed again, so that others should take their room first."""
+
+    def _columns(self, rows: np.ndarray) -> Columns:
+        return self.kernel.columns(self._X, self._rows[rows])
+
+    def _points(self, rows: np.ndarray) -> Rows:
+        return self._X[self._rows[rows]]
 
 
 class LinearGram(Gram):
     """Works on the feature vectors, so that no n x n matrix exists."""
 
-    def __init__(self, kernel: Kernel, X: np.ndarray, rows: np.ndarray) -> None:
+    def __init__(self, kernel: Kernel, X: Rows, rows: np.ndarray) -> None:
         super().__init__(kernel, X, rows)
         self.features = kernel.features(X[rows])
 
-    def block(self, rows: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
-        chosen = self.features[rows]
-        products = chosen @ chosen.T.copy()
-        return products.toarray() if issparse(products) else products
+    def block(self, rows: np.ndarray) -> np.ndarray:
+        chosen, products = self.features[rows], np.empty((len(rows), len(rows)))
+        multiply_into(chosen, chosen.T.copy(), products)
+        return products
 
-    def times(self, coefficients: np.ndarray) -> np.ndarray:
-        rows = np.flatnonzero(coefficients != 0)
-        return self.features @ (coefficients[rows] @ self.features[rows])
+    def add(self, rows: np.ndarray, coefficients: np.ndarray, total: np.ndarray) -> None:
+        total += self.features @ (coefficients @ self.features[rows])
 
 
 class CachedGram(Gram):
-    """Computes rows on first use and, when the budget is spent, drops the least recently used."""
+    """Computes rows on first use and, when the budget is spent, drops the least recently used.
+
+    A row is kept only at the columns in `focus`, so a narrower focus leaves room for more rows.
+    `add` serves that part of its total, and `add_beyond` the rest.
+    """
 
     def __init__(
-        self, kernel: Kernel, X: np.ndarray, rows: np.ndarray, megabytes: float, dtype: DTypeLike
+        self, kernel: Kernel, X: Rows, rows: np.ndarray, megabytes: float, dtype: DTypeLike
     ) -> None:
         super().__init__(kernel, X, rows)
         n, self.dtype = len(rows), np.dtype(dtype)
-        self._columns = kernel.columns(X, rows)
-        affordable = int(megabytes * 2**20) // (self.dtype.itemsize * n)
-        self._capacity = min(n, max(affordable, 1))
-        self._table = np.empty((self._capacity, n), dtype)
-        self._slot_of_row = np.full(n, -1)
-        self._row_in_slot = np.full(self._capacity, -1)
-        self._last_use = np.zeros(self._capacity, dtype=np.int64)
-        self._clock = 0
-        if n <= min(_SMALL, self._capacity):
-            self._slots(np.arange(n))
+        entries = max(int(megabytes * 2**20) // self.dtype.itemsize, _FEWEST_IN_FOCUS**2, n)
+        self.square = min(n, math.isqrt(entries))  # the widest focus that holds all its own rows
+        self._memory = np.empty(min(entries, n * n), dtype)
+        self._cheap = kernel.name == "rbf" and X.shape[1] <= _CHEAP_FEATURES
+        self._clock = 1
+        self._lay_out(np.arange(n), np.empty(0, np.int64))
+        if n <= min(_SMALL, self.capacity):
+            self._slots(self.focus)
+
+    def has(self, rows: np.ndarray) -> np.ndarray:
+        return self._slot_of_row[rows] >= 0
 
     def lookup(self, rows: np.ndarray) -> Lookup:
-        # Many working rows never change, so whole rows pay only if they will stay.
-        if self._capacity < len(self._rows):
+        if len(rows) > self.capacity and self.capacity < len(self.focus):
             return super().lookup(rows)
-        return self._table, self._slots(rows), rows
+        return self._table, self._slots(rows), self._column_of_row[rows]
+
+    def add(self, rows: np.ndarray, coefficients: np.ndarray, total: np.ndarray) -> None:
+        if len(rows) > self.capacity:  # use the cached rows before others push them out
+            order = np.argsort(self._slot_of_row[rows] < 0, kind="stable")
+            rows, coefficients = rows[order], coefficients[order]
+        sums = np.zeros(len(self.focus))
+        step = min(self.capacity, max(_ROOMY_ENTRIES // len(sums), 512))
+        for start in range(0, len(rows), step):
+            self._add_slots(
+                self._slots(rows[start : start + step]), coefficients[start : start + step], sums
+            )
+        total[self.focus] += sums
+
+    def add_beyond(self, coefficients: np.ndarray, total: np.ndarray) -> None:
+        beyond = np.flatnonzero(self._column_of_row < 0)
+        total[beyond] += self.fresh_times(coefficients, beyond, self.dtype)
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
-        rows = np.flatnonzero(coefficients != 0)
-        if len(rows) > self._capacity:  # use the cached rows before others push them out
-            rows = rows[np.argsort(self._slot_of_row[rows] < 0, kind="stable")]
-        result = np.zeros(len(coefficients))
-        for start in range(0, len(rows), self._capacity):
-            part = rows[start : start + self._capacity]
-            _add_rows(self._table, self._slots(part), coefficients[part], result)
-        return result
+        if len(self.focus) == len(coefficients):
+            return super().times(coefficients)
+        return self.fresh_times(coefficients, np.arange(len(coefficients)), self.dtype)
+
+    def retire(self, rows: np.ndarray, but: np.ndarray) -> None:
+        # Memory that has been used before is quicker to write than new memory.
+        if self._cheap and self._memory.size > _ROOMY_ENTRIES:
+            slots = self._slot_of_row[np.setdiff1d(rows, but)]
+            self._last_use[slots[slots >= 0]] = -1
+
+    def refocus(self, chosen: np.ndarray, wanted: np.ndarray) -> None:
+        """Focus on a mask of rows, no more of them than now. Cached rows among `wanted` stay."""
+        staying = np.flatnonzero(chosen[self.focus])
+        joining = np.flatnonzero(chosen & (self._column_of_row < 0))
+        slots = self._slot_of_row[wanted[chosen[wanted]]]
+        slots = slots[:0] if self._cheap else np.unique(slots[slots >= 0])
+        old_table, kept = self._table, self._row_in_slot[slots]
+        self._lay_out(np.concatenate([self.focus[staying], joining]), kept)
+        for block in row_blocks(
+            len(kept), len(staying)
+        ):  # in place: no row moves to a later address
+            self._table[block, : len(staying)] = old_table[slots[block]].take(staying, axis=1)
+        if len(joining) and len(kept):
+            columns, new_part = self._columns(joining), self._table[:, len(staying) :]
+            columns.each_block(
+                lambda block: columns.store(self._points(kept[block]), new_part[block]), len(kept)
+            )
+
+    def _lay_out(self, focus: np.ndarray, kept: np.ndarray) -> None:
+        self.focus, self._in_focus = focus, self._columns(focus)
+        self.capacity = min(len(focus), self._memory.size // len(focus))
+        self._table = self._memory[: self.capacity * len(focus)].reshape(self.capacity, -1)
+        self._column_of_row, self._slot_of_row = np.full((2, len(self._rows)), -1)
+        self._column_of_row[focus] = np.arange(len(focus))
+        self._slot_of_row[kept] = np.arange(len(kept))
+        self._row_in_slot = np.full(self.capacity, -1)
+        self._last_use = np.zeros(self.capacity, dtype=np.int64)
+        self._row_in_slot[: len(kept)], self._last_use[: len(kept)] = kept, 1
 
     def _slots(self, rows: np.ndarray) -> np.ndarray:
         slots = self._slot_of_row[rows]
         self._clock += 1
         self._last_use[slots[slots >= 0]] = self._clock
-        if slots.min() < 0:
-            self._load(rows[slots < 0])
+        if slots.min(initial=0) < 0:
+            self._load(np.unique(rows[slots < 0]))
         return self._slot_of_row[rows]
 
     def _load(self, rows: np.ndarray) -> None:
-        slots = np.argsort(self._last_use, kind="stable")[: len(rows)]
+        slots = np.sort(np.argsort(self._last_use, kind="stable")[: len(rows)])
         dropped = self._row_in_slot[slots]
         self._slot_of_row[dropped[dropped >= 0]] = -1
         self._slot_of_row[rows], self._row_in_slot[slots] = slots, rows
         self._last_use[slots] = self._clock
 
         def compute(block: slice) -> None:
-            points = self._X[self._rows[rows[block]]]
-            exact = np.empty((points.shape[0], len(self._rows)))
-            self._table[slots[block]] = self._columns.fill(points, exact)
+            points, own = self._points(rows[block]), slots[block]
+            if own[-1] - own[0] < len(own):
+                self._in_focus.store(points, self._table[own[0] : own[-1] + 1])
+            else:
+                values = np.empty((len(own), len(self.focus)), self.dtype)
+                self._table[own] = self._in_focus.store(points, values)
 
-        # Each block reads all training rows, which with many features only a tall one repays.
-        n, height = len(self._rows), min(self._X.shape[1], _TALLEST_BLOCK)
-        each_block(compute, len(rows), n, max(n * height, BLOCK_ENTRIES))
+        self._in_focus.each_block(compute, len(rows))
+        self._table[slots, self._column_of_row[rows]] = self.diagonal[rows]
+
+    def _add_slots(self, slots: np.ndarray, factors: np.ndarray, sums: np.ndarray) -> None:
+        each_part(
+            lambda part: _add_rows(self._table, slots, factors, part.start, sums[part]),
+            len(sums),
+            len(slots) / 4,
+        )
 
 
 @compiled
-def _add_rows(table: np.ndarray, slots: np.ndarray, factors: np.ndarray, total: np.ndarray) -> None:
-    whole = len(slots) // 4 * 4
-    for at in range(0, whole, 4):  # four streams keep the memory busy
-        a, b = table[slots[at]], table[slots[at + 1]]
-        c, d = table[slots[at + 2]], table[slots[at + 3]]
-        fa, fb, fc, fd = factors[at], factors[at + 1], factors[at + 2], factors[at + 3]
+def _add_rows(
+    table: np.ndarray, slots: np.ndarray, factors: np.ndarray, first: int, total: np.ndarray
+) -> None:
+    last = len(slots) - 1
+    for at in range(0, len(slots), 4):  # four streams keep the memory busy
+        a, fa = table[slots[at], first:], factors[at]
+        b, fb = (table[slots[at + 1], first:], factors[at + 1]) if at + 1 <= last else (a, 0.0)
+        c, fc = (table[slots[at + 2], first:], factors[at + 2]) if at + 2 <= last else (a, 0.0)
+        d, fd = (table[slots[at + 3], first:], factors[at + 3]) if at + 3 <= last else (a, 0.0)
         for j in range(len(total)):
             total[j] += fa * a[j] + fb * b[j] + fc * c[j] + fd * d[j]
-    for at in range(whole, len(slots)):
-        a, fa = table[slots[at]], factors[at]
-        for j in range(len(total)):
-            total[j] += fa * a[j]

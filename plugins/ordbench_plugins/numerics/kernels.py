@@ -18,6 +18,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,13 @@ MATERN_SMOOTHNESS = (0.5, 1.5, 2.5)
 
 # exp(-40) is below float64's resolution next to 1. Smaller values breed slow denormal numbers.
 _LEAST_EXPONENT = -40.0
+_POINTS_WORTH_COMPILING = 1024
+_LARGEST_FLOAT32_TERM = 8.0
+_FLOAT32_DOUBT = 1e-5  # times the coefficients' norm: some fifty times the largest errors seen
+_WIDEST_DOUBT = 0.15  # of a margin; beyond it, too many rows would be computed twice
+_ENTRIES_WORTH_SCREENING = 2**20
+_TALLEST_BLOCK = 256
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 2**18, 2**22
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,11 @@ class Kernel:
     def is_linear(self) -> bool:
         """Whether the kernel is the dot product of `features`."""
         return self.name in ("linear", "normalized_linear")
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether it is a function of r^2 with a finite slope, which no rounding error upsets."""
+        return self.name == "rbf" or (self.name == "matern" and self.nu > 0.5)
 
     def features(self, X: Rows) -> Rows:
         """The feature vectors of a linear kernel."""
@@ -106,6 +119,8 @@ class Columns:
 
     def __init__(self, kernel: Kernel, rows: np.ndarray, points: Any) -> None:
         self.kernel, self.rows, self.points = kernel, rows, points
+        self._width = 1 if points is None else entries_per_row(points)
+        self.effort = 1 + self._width / 40  # of one value, next to one with few features
         if kernel.name in _EUCLIDEAN:
             scale = {"rbf": kernel.gamma, "matern": 4 * kernel.nu * kernel.gamma}
             self._distances = SquaredDistances(points, scale.get(str(kernel.name), 1.0))
@@ -146,11 +161,11 @@ class Columns:
             else:
                 matrix[block] = self.fill(X[block], np.empty(matrix[block].shape))
 
-        each_block(compute, *matrix.shape)
+        self.each_block(compute, X.shape[0])
         return matrix
 
-    def apply(self, X: Rows, coefficients: np.ndarray) -> np.ndarray:
-        """`self(X) @ coefficients`, in blocks, so that the matrix never exists."""
+    def apply(self, X: Rows, coefficients: np.ndarray, dtype: DTypeLike = np.float64) -> np.ndarray:
+        """`self(X) @ coefficients`, in blocks of `dtype`, so that the matrix never exists."""
         result = np.empty((X.shape[0], *coefficients.shape[1:]))
         if self.kernel.is_linear:
             weights = self.feature_weights(coefficients)
@@ -159,11 +174,43 @@ class Columns:
             return result
 
         def multiply(block: slice) -> None:
-            matrix = np.empty((block.stop - block.start, len(self)))
-            result[block] = self.fill(X[block], matrix) @ coefficients
+            matrix = np.empty((block.stop - block.start, len(self)), dtype)
+            if self.store(X[block], matrix).dtype == np.float64:
+                result[block] = matrix @ coefficients
+            else:
+                _loops().dot_rows(matrix, coefficients, result[block])
 
-        each_block(multiply, X.shape[0], len(self))
+        self.each_block(multiply, X.shape[0])
         return result
+
+    def apply_near(self, X: Rows, coefficients: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+        """As `apply`, but exact only near the `cuts`. Every value is on the right side of each."""
+        doubt = _FLOAT32_DOUBT * np.linalg.norm(coefficients)
+        large = X.shape[0] * len(self) >= _ENTRIES_WORTH_SCREENING
+        if not (self.kernel.is_smooth and large and doubt < _WIDEST_DOUBT):
+            return self.apply(X, coefficients)
+        values, cuts = self.apply(X, coefficients, np.float32), np.sort(cuts)
+        below, above = np.searchsorted(cuts, [values - doubt, values + doubt])
+        near = np.flatnonzero(below != above)
+        values[near] = self.apply(X[near], coefficients)
+        return values
+
+    def each_block(self, work: Callable[[slice], object], n_rows: int) -> None:
+        """Spread over threads the blocks in which so many rows are best evaluated."""
+        # Each block reads all the points, which with many features only a tall one repays.
+        entries = min(min(2 * self._width, _TALLEST_BLOCK) * len(self), _LARGEST_BLOCK)
+        each_block(work, n_rows, len(self), max(entries, _SMALLEST_BLOCK), self.effort)
+
+    def store(self, X: Rows, out: np.ndarray) -> np.ndarray:
+        """As `fill`, but through float64 for the rows where float32 would lose several digits."""
+        if out.dtype == np.float64 or out.size == 0:
+            self.fill(X, out)
+        elif self.kernel.name in _EUCLIDEAN:
+            largest_term = _LARGEST_FLOAT32_TERM if self.kernel.is_smooth else 0.0
+            self._fill_euclidean(stored_like(X, self.points), out, largest_term)
+        else:
+            out[:] = self.fill(X, np.empty(out.shape))
+        return out
 
     def fill(self, X: Rows, out: np.ndarray) -> np.ndarray:
         """Write the kernel matrix of one block into `out`, computing in its precision."""
@@ -180,7 +227,7 @@ class Columns:
             out[:] = stored_like(kernel.name(X.astype(np.float64, copy=False), self.points), out)
         elif kernel.name == "laplacian":
             self._cityblock.fill_negated(X, out)
-            _exp(out, out)
+            self._exponentiate(out)
         else:
             multiply_into(X, self._transposed, out)
             if not kernel.is_linear:
@@ -207,11 +254,11 @@ class Columns:
                 ratio = 1 / (3 + distance**2 * ratio)
         return matrix, -2 * kernel.nu * kernel.gamma * ratio * matrix
 
-    def _fill_euclidean(self, X: Rows, out: np.ndarray) -> np.ndarray:
+    def _fill_euclidean(self, X: Rows, out: np.ndarray, largest_term: float = np.inf) -> np.ndarray:
         """Also returns the scaled distances, unless the kernel is rbf."""
-        self._distances.fill_negated(X, out)
+        self._distances.fill_negated(X, out, largest_term)
         if self.kernel.name == "rbf":
-            _exp(out, out)
+            self._exponentiate(out)
             return out
         distance = np.sqrt(np.abs(out, out=out))
         if self.kernel.name == "perceptron":
@@ -219,13 +266,22 @@ class Columns:
         else:
             # Capped, or the polynomial would outgrow the exponential's floor.
             np.minimum(distance, -_LEAST_EXPONENT, out=distance)
-            np.exp(np.negative(distance, out=out), out=out)
+            self._exponentiate(np.negative(distance, out=out))
             if self.kernel.nu == 1.5:
                 out *= 1 + distance
             elif self.kernel.nu == 2.5:
                 out *= 1 + distance * (1 + distance / 3)
         return distance
 
+    def _exponentiate(self, exponents: np.ndarray) -> None:
+        if len(self) < _POINTS_WORTH_COMPILING:
+            np.exp(exponents.clip(_LEAST_EXPONENT, 0.0, out=exponents), out=exponents)
+        else:
+            _loops().exponentiate(exponents, _LEAST_EXPONENT)
 
-def _exp(exponent: np.ndarray, out: np.ndarray) -> None:
-    np.exp(exponent.clip(_LEAST_EXPONENT, 0.0, out=out), out=out)
+
+def _loops() -> ModuleType:
+    """Imported on demand, so that small models never wait for numba."""
+    from ordbench_plugins.numerics import kernel_loops
+
+    return kernel_loops

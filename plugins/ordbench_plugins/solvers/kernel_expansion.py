@@ -53,3 +53,6 @@ class Hyperplanes(KernelExpansion):
         if self._expansion["kernel"]["name"] != "linear":
             raise AttributeError('coef_ exists only with kernel="linear".')
         return self._columns().feature_weights(self.dual_coef_)
+
+    def _predict_ranks(self, X: np.ndarray) -> np.ndarray:
+        return self._ranks(self._columns().apply_near(X, self.dual_coef_, self.thresholds_))

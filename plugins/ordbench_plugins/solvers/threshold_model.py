@@ -137,7 +137,7 @@ class ThresholdModel(Classifier, KernelEstimator):
         ndarray of shape (n_samples,)
             The labels.
         """
-        ranks = self._ranks(self.predict_projection(X))
+        ranks = self._predict_ranks(self._prediction_input(X))
         return self.ordered_classes_[ranks]
 
     @documented()
@@ -217,6 +217,9 @@ class ThresholdModel(Classifier, KernelEstimator):
             positions.append(link.positions(model._project(data.X[held_out]), model.thresholds_))
             rows.append(held_out)
         return np.concatenate(positions), np.concatenate(rows)
+
+    def _predict_ranks(self, X: np.ndarray) -> np.ndarray:
+        return self._ranks(self._project(X))
 
     def _ranks(self, projection: np.ndarray) -> np.ndarray:
         return np.searchsorted(np.sort(self.thresholds_), projection)

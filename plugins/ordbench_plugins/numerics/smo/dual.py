@@ -10,6 +10,7 @@ gradient is v = f[row] - target. Hyperplanes have target = sign and total = 0. S
 2 / (q - 1), have target = margin * sign - K[row, row] and total = -2 / (q - 1).
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,8 @@ from ordbench_plugins.numerics.pairs import Pairs
 from ordbench_plugins.numerics.progress import relative_gap
 from ordbench_plugins.numerics.smo.loops import Variables
 
+_FLOAT64_ERROR = 2e-16
+
 
 @dataclass
 class Iterate:
@@ -25,7 +28,7 @@ class Iterate:
     s: np.ndarray
     mu: np.ndarray
     f: np.ndarray
-    precision: np.dtype  # of the kernel values behind f
+    drift: float = 0.0  # the error that float32 has left in f, as last measured
 
 
 class Dual:
@@ -66,6 +69,13 @@ class Dual:
                     mu[k] = max(needed - room[part].sum(), 0.0)
         return s, mu
 
+    def interpolates(self, point: Iterate) -> bool:
+        """Whether many rows lie on a margin and the loss is below |w|^2, so C matters little."""
+        on_margin = np.count_nonzero((point.s != 0) & (point.s != self._extreme(point.C)))
+        if self.total or on_margin < self.n_rows / 5:
+            return False
+        return bool(point.s @ self.target < 2 * point.s @ point.f[self.pairs.row])
+
     def rescaled(self, point: Iterate, C: float) -> tuple[np.ndarray, np.ndarray]:
         """A feasible (s, mu) for another C, in which variables at a bound mostly stay there."""
         ratio, extreme = C / point.C, self._extreme(C)
@@ -83,16 +93,6 @@ class Dual:
                 before = room[order].cumsum() - room[order]
                 s[order] += np.sign(owed) * np.clip(abs(owed) - before, 0.0, room[order])
         return s.clip(np.minimum(extreme, 0.0), np.maximum(extreme, 0.0)), ratio * point.mu
-
-    def thresholds(self, low: np.ndarray, up: np.ndarray, mu: np.ndarray) -> np.ndarray:
-        """The middle of the interval that each threshold may lie in."""
-        if self.explicit:
-            low, up = np.maximum.accumulate(low), np.minimum.accumulate(up[::-1])[::-1]
-            group = np.cumsum(mu[:-1] <= 0)
-            low = low[np.searchsorted(group, group, "right") - 1]
-            up = up[np.searchsorted(group, group, "left")]
-        low, up = np.where(np.isinf(low), up, low), np.where(np.isinf(up), low, up)
-        return np.maximum.accumulate((low + up) / 2)
 
     def certify(
         self, point: Iterate, thresholds: np.ndarray, noise: float
@@ -116,3 +116,19 @@ class Dual:
 
     def _by_threshold(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.threshold, values, self.pairs.n_thresholds)
+
+
+def middles(low: np.ndarray, up: np.ndarray, mu: np.ndarray, explicit: bool) -> np.ndarray:
+    """The middle of the interval that each threshold may lie in."""
+    if explicit:
+        low, up = np.maximum.accumulate(low), np.minimum.accumulate(up[::-1])[::-1]
+        group = np.cumsum(mu[:-1] <= 0)
+        low = low[np.searchsorted(group, group, "right") - 1]
+        up = up[np.searchsorted(group, group, "left")]
+    low, up = np.where(np.isinf(low), up, low), np.where(np.isinf(up), low, up)
+    return (low + up) / 2
+
+
+def rounding_error(s: np.ndarray, largest: float) -> float:
+    """Of f in float64, with kernel values of this size."""
+    return _FLOAT64_ERROR * largest * math.sqrt(s @ s)

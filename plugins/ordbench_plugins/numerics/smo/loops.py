@@ -6,8 +6,11 @@ import numpy as np
 
 from ordbench_plugins.numerics.compiled import compiled
 
-_INDEX_BITS = 2**16 - 1
-_LEAST_CURVATURE = 1e-12
+MOST_WORKING = 2**13  # variables
+_INDEX_BITS = MOST_WORKING - 1
+_OVERSHOOT = 1.75
+_BARRIER = np.float32(0), np.float32(np.inf)
+_LEAST_CURVATURE = np.float32(1e-20)
 
 
 class Variables(NamedTuple):
@@ -18,6 +21,56 @@ class Variables(NamedTuple):
     lower: np.ndarray
     upper: np.ndarray
     starts: np.ndarray
+
+    def among(self, members: np.ndarray) -> "Variables":
+        """Those at the given indices, which ascend."""
+        row, target, lower, upper = (values[members] for values in self[:4])
+        return Variables(row, target, lower, upper, np.searchsorted(members, self.starts))
+
+    def is_free(self, s: np.ndarray) -> np.ndarray:
+        return (s > self.lower) & (s < self.upper)
+
+    def gradient(self, f: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        """Less the level of each variable's threshold."""
+        return f[self.row] - self.target - levels.repeat(self.starts[1:] - self.starts[:-1])
+
+    def pressure(self, s: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """How hard each variable is pushed. It is negative for one held against its bound."""
+        rising = np.where(s < self.upper, -gradient, -np.inf)
+        return np.maximum(rising, np.where(s > self.lower, gradient, -np.inf))
+
+
+class Block(NamedTuple):
+    """A working set's distances. Row a is `ready`, or will be made from table[slots[a], columns].
+
+    The table is `single` or `double`, and the other is empty, so that SMO is compiled only once.
+    It is read in ascending `order` of columns, which memory serves fastest.
+    """
+
+    values: np.ndarray
+    ready: np.ndarray
+    single: np.ndarray
+    double: np.ndarray
+    slots: np.ndarray
+    columns: np.ndarray
+    order: np.ndarray
+    diagonal: np.ndarray
+    unit: float
+
+
+@compiled
+def _fill_row(block: Block, a: int) -> None:
+    values, ready, single, double, slots, columns, order, diagonal, unit = block
+    ready[a], own, slot = True, diagonal[a], slots[a]
+    for b in order:
+        value = single[slot, columns[b]] if len(single) else double[slot, columns[b]]
+        values[a, b] = (own + diagonal[b] - 2.0 * value) / unit
+
+
+@compiled
+def fill_rows(block: Block, places: np.ndarray) -> None:
+    for a in places:
+        _fill_row(block, a)
 
 
 @compiled
@@ -35,36 +88,51 @@ def _offer(values: np.ndarray, indices: np.ndarray, value: float, index: np.int6
     values[at], indices[at] = value, index
 
 
-@compiled
 def survey(
     f: np.ndarray,
     variables: Variables,
     s: np.ndarray,
-    per_side: int,
+    places: int,
     keep_free: bool,
-    comb: tuple[int, int],
+    comb: tuple[int, int] = (1, 0),
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each threshold's bounds (low, up), and a mask of the variables worth working on.
 
-    Those are all free ones, if asked, and the `per_side` that press hardest on each bound. These
+    Those are all free ones, if asked, and about `places` that press hardest on the bounds. These
     come from every `comb[0]`th variable, counting from `comb[1]`.
     """
+    n_thresholds = len(variables.starts) - 1
+    shape = (n_thresholds, 2, max(places // (2 * n_thresholds), 2))
+    heaps, indices = np.full(shape, np.inf), np.full(shape, len(s))
+    bounds, chosen = np.empty((2, n_thresholds)), np.zeros(len(s) + 1, dtype=bool)
+    _scan(f, variables, s, keep_free, comb, heaps, indices, bounds, chosen)
+    chosen[indices] = True
+    return bounds[0], bounds[1], chosen[:-1]
+
+
+@compiled
+def _scan(
+    f: np.ndarray,
+    variables: Variables,
+    s: np.ndarray,
+    keep_free: bool,
+    comb: tuple[int, int],
+    heaps: np.ndarray,
+    indices: np.ndarray,
+    bounds: np.ndarray,
+    chosen: np.ndarray,
+) -> None:
     row, target, lower, upper, starts = variables
-    n_thresholds = len(starts) - 1
-    low, up = np.empty(n_thresholds), np.empty(n_thresholds)
-    chosen = np.zeros(len(s), np.bool_)
-    rise_value, fall_value = np.empty(per_side), np.empty(per_side)
-    rise_index, fall_index = np.empty(per_side, np.int64), np.empty(per_side, np.int64)
-    for k in range(n_thresholds):
-        for at in range(per_side):
-            rise_value[at], fall_value[at], rise_index[at], fall_index[at] = np.inf, np.inf, -1, -1
-        largest, smallest, tooth = -np.inf, np.inf, comb[1]
+    for k in range(len(heaps)):
+        rise_value, fall_value = heaps[k, 0], heaps[k, 1]
+        rise_index, fall_index = indices[k, 0], indices[k, 1]
+        least_rising, least_falling, tooth = np.inf, np.inf, comb[1]
         for p in range(np.uint64(starts[k]), np.uint64(starts[k + 1])):
             tooth = tooth - 1 if tooth else comb[0] - 1
             v = f[np.uint64(row[p])] - target[p]
             rising = v if s[p] < upper[p] else np.inf
             falling = -v if s[p] > lower[p] else np.inf
-            smallest, largest = min(smallest, rising), max(largest, -falling)
+            least_rising, least_falling = min(least_rising, rising), min(least_falling, falling)
             if keep_free and rising == -falling:
                 chosen[p] = True
             elif tooth == 0:
@@ -72,13 +140,7 @@ def survey(
                     _offer(rise_value, rise_index, rising, np.int64(p))
                 if falling < fall_value[0]:
                     _offer(fall_value, fall_index, falling, np.int64(p))
-        low[k], up[k] = largest, smallest
-        for at in range(per_side):
-            if rise_index[at] >= 0:
-                chosen[rise_index[at]] = True
-            if fall_index[at] >= 0:
-                chosen[fall_index[at]] = True
-    return low, up, chosen
+        bounds[0, k], bounds[1, k] = -least_falling, least_rising
 
 
 @compiled
@@ -106,110 +168,141 @@ def violation(low: np.ndarray, up: np.ndarray, mu: np.ndarray, explicit: bool) -
 
 
 @compiled
-def _steepest(v: np.ndarray, barrier: np.ndarray, sign: float) -> int:
-    """The index of the largest sign * v - barrier. Integer keys let the search vectorise."""
-    best = np.int64(-(2**63))
-    for p in range(len(v)):
-        bits = np.float64(sign * v[p] - barrier[p]).view(np.int64)
-        ordered = bits ^ ((bits >> 63) & (2**63 - 1))
-        best = max(best, (ordered & ~_INDEX_BITS) | p)
-    return int(best & _INDEX_BITS)
+def _key(value: np.float32, index: np.int32) -> np.int32:
+    """An integer that sorts like the value and ends in the index, so that a search vectorises."""
+    bits = np.float32(value).view(np.int32)
+    ordered = np.int32(bits ^ (2**31 - 1)) if bits < 0 else bits
+    return np.int32(np.int32(ordered & ~_INDEX_BITS) | index)
 
 
 @compiled
-def _best_gain(v: np.ndarray, barrier: np.ndarray, curvature: np.ndarray, v_i: float) -> int:
+def _steepest(v: np.ndarray, barrier: np.ndarray, centre: np.float32, sign: np.float32) -> int:
+    """The index of the largest sign * v - barrier, to three digits of v - centre."""
+    best = np.int32(-(2**31))
+    for p in range(len(v)):
+        key = _key(sign * (v[p] - centre) - barrier[p], np.int32(p))
+        best = key if key > best else best
+    return best & _INDEX_BITS
+
+
+@compiled
+def _best_gain(v: np.ndarray, barrier: np.ndarray, curvature: np.ndarray, v_i: np.float32) -> int:
     """The second variable of a step: the one that lowers the objective most."""
-    best = np.int64(0)
+    best = np.int32(-(2**31))
     for p in range(len(v)):
-        slope = max(v[p] - barrier[p] - v_i, 0.0)
-        gain = np.float64(slope * slope / max(curvature[p], _LEAST_CURVATURE))
-        best = max(best, (gain.view(np.int64) & ~_INDEX_BITS) | p)
-    return int(best & _INDEX_BITS)
+        slope = v[p] - barrier[p] - v_i
+        bend = curvature[p] if curvature[p] > _LEAST_CURVATURE else _LEAST_CURVATURE
+        key = _key(slope * abs(slope) / bend, np.int32(p))
+        best = key if key > best else best
+    return best & _INDEX_BITS
+
+
+class Slopes(NamedTuple):
+    """What SMO knows of the gradient: `v` in float32, plus the level of the variable's threshold.
+
+    Each threshold has a `centre`, the v of its last step, and a lower bound `low`, which the
+    variable `highest` set. `no_rise` and `no_fall` are infinite where a variable cannot move that
+    way, and else zero.
+    """
+
+    v: np.ndarray
+    levels: np.ndarray
+    centre: np.ndarray
+    low: np.ndarray
+    highest: np.ndarray
+    no_rise: np.ndarray
+    no_fall: np.ndarray
+
+
+def descend(
+    block: Block,
+    variables: Variables,
+    state: tuple[np.ndarray, np.ndarray, np.ndarray],
+    thresholds: tuple[np.ndarray, np.ndarray],
+    explicit: bool,
+    goal: tuple[float, float],
+    most_steps: int,
+) -> int:
+    """Second-order SMO on a working set, to take its violation from `goal[0]` to `goal[1]`.
+
+    It updates s and mu of the `state` (s, mu, f), and returns the number of steps. Those are
+    chosen in float32, in units of the violation, and around the `thresholds`, given as their lower
+    bounds and middles. The steps' exact effect on f is left to the caller.
+    """
+    (s, mu, f), (low, levels), (unit, tol) = state, thresholds, goal
+    slopes = Slopes(
+        (variables.gradient(f, levels) / unit).astype(np.float32),
+        levels / unit,
+        np.zeros(len(levels), np.float32),
+        low / unit,
+        variables.starts[:-1].copy(),
+        np.where(s < variables.upper, *_BARRIER),
+        np.where(s > variables.lower, *_BARRIER),
+    )
+    return _step(block, variables, slopes, s, mu, explicit, unit, tol / unit, most_steps)
 
 
 @compiled
-def descend(
-    kernel: tuple[np.ndarray, np.ndarray, np.ndarray],
-    scratch: np.ndarray,
-    f: np.ndarray,
+def _step(
+    block: Block,
     variables: Variables,
+    slopes: Slopes,
     s: np.ndarray,
     mu: np.ndarray,
     explicit: bool,
+    unit: float,
     tol: float,
     most_steps: int,
 ) -> int:
-    """Second-order SMO on a working set, updating f, s and mu. Returns the number of steps.
-
-    `kernel` is a `Gram.lookup` of the working rows. Each is copied to `scratch` on first use.
-    """
-    table, slots, columns = kernel
-    row, target, lower, upper, starts = variables
-    size, n_rows, n_thresholds = len(s), len(f), len(starts) - 1
-    copied = np.zeros(n_rows, np.bool_)
-    v, curvature, diagonal = np.empty(size), np.empty(size), np.empty(size)
-    no_rise, no_fall, low = np.empty(size), np.empty(size), np.empty(n_thresholds)
-
-    def note_bounds(p: int) -> None:
-        no_rise[p] = 0.0 if s[p] < upper[p] else np.inf
-        no_fall[p] = 0.0 if s[p] > lower[p] else np.inf
-
-    def kernel_row(r: int) -> np.ndarray:
-        values = scratch[r * n_rows : (r + 1) * n_rows]
-        if not copied[r]:
-            source = table[slots[r]]
-            for other in range(n_rows):
-                values[other] = source[np.uint64(columns[other])]
-            copied[r] = True
-        return values
-
-    def refresh(k: int) -> None:
-        first, end = starts[k], starts[k + 1]
-        for p in range(np.uint64(first), np.uint64(end)):
-            v[p] = f[np.uint64(row[p])] - target[p]
-        low[k] = -np.inf
-        if first < end:
-            j = first + _steepest(v[first:end], no_fall[first:end], 1.0)
-            low[k] = v[j] - no_fall[j]
-
-    for p in range(size):
-        diagonal[p] = table[slots[row[p]], columns[row[p]]]
-        note_bounds(p)
-    for k in range(n_thresholds):
-        refresh(k)
+    v, levels, centre, low, highest, no_rise, no_fall = slopes
+    lower, upper, starts = variables.lower, variables.upper, variables.starts
+    distances, ready, reach = block.values, block.ready, unit / block.unit
     steps, steps_before = 0, -1
     while steps_before < steps < most_steps:
         steps_before = steps
-        for k in range(n_thresholds):
+        for k in range(len(levels)):
             first, end = starts[k], starts[k + 1]
             if first == end:
                 continue
-            refresh(k)
+            own, top = v[first:end], highest[k]
+            i = first + _steepest(own, no_rise[first:end], centre[k], np.float32(-1))
+            # Any one violation is reason to go on, so the search for the worst can mostly wait.
+            if explicit or not v[top] - no_fall[top] - v[i] > tol:
+                top = first + _steepest(own, no_fall[first:end], centre[k], np.float32(1))
+            highest[k], low[k] = top, levels[k] + v[top] - no_fall[top]
             other = partner(k, low, mu, explicit)
-            if other != k:
-                refresh(other)
-            i = first + _steepest(v[first:end], no_rise[first:end], -1.0)
-            if not low[other] - v[i] - no_rise[i] > tol:
+            if not low[other] - levels[k] - v[i] - no_rise[i] > tol:
                 continue
-            row_i, k_ii = kernel_row(row[i]), diagonal[i]
-            first, end = starts[other], starts[other + 1]
-            for p in range(np.uint64(first), np.uint64(end)):
-                curvature[p] = k_ii + diagonal[p] - 2.0 * row_i[np.uint64(row[p])]
-            j = first + _best_gain(v[first:end], no_fall[first:end], curvature[first:end], v[i])
-            if not v[j] - no_fall[j] > v[i]:
+            if not ready[i]:
+                _fill_row(block, i)
+            first, end, v_i = starts[other], starts[other + 1], levels[k] - levels[other] + v[i]
+            curvature = distances[i, first:end]
+            j = first + _best_gain(v[first:end], no_fall[first:end], curvature, np.float32(v_i))
+            slope = v[j] - no_fall[j] - v_i
+            if not slope > 0.0:
                 continue
+            if not ready[j]:
+                _fill_row(block, j)
+            step = reach * slope / max(distances[i, j], _LEAST_CURVATURE)
+            if 2 * steps > len(s):  # steps are undoing each other, which going too far forestalls
+                step *= _OVERSHOOT
             room_i, room_j = upper[i] - s[i], s[j] - lower[j]
-            step = min((v[j] - v[i]) / max(curvature[j], _LEAST_CURVATURE), room_i, room_j)
+            step = min(step, min(room_i, room_j))
             for between in range(k + 1, other + 1):
                 step = min(step, mu[between])
-            for between in range(min(k, other) + 1, max(k, other) + 1):
-                mu[between] += step if other < k else -step
+            for between in range(k + 1, other + 1):
+                mu[between] -= step
+            for between in range(other + 1, k + 1):
+                mu[between] += step
             s[i] = upper[i] if step == room_i else min(s[i] + step, upper[i])
-            s[j] = lower[j] if step == room_j else max(s[j] - step, lower[j])
-            note_bounds(i)
-            note_bounds(j)
-            row_j = kernel_row(row[j])
-            for r in range(n_rows):
-                f[r] += step * (np.float64(row_i[r]) - np.float64(row_j[r]))
+            s[j] = lower[j] if step == room_j else -min(step - s[j], -lower[j])
+            for p in (i, j):
+                no_rise[p] = 0.0 if s[p] < upper[p] else np.inf
+                no_fall[p] = 0.0 if s[p] > lower[p] else np.inf
+            # Up to a shift of all gradients alike, which no choice of a pair can notice.
+            half = np.float32(step / reach / 2)
+            for p in range(len(v)):
+                v[p] += half * (distances[j, p] - distances[i, p])
+            centre[k], centre[other] = v[i], v[j]
             steps += 1
     return steps

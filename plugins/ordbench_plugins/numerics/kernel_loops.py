@@ -1,0 +1,53 @@
+"""Compiled loops over large blocks of kernel values."""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from ordbench_plugins.numerics.compiled import compiled
+
+_SERIES_TERMS = {np.float32: 8, np.float64: 14}  # as many as the precision can tell
+
+
+def exponentiate(values: np.ndarray, least: float) -> None:
+    """Replace each value by exp(clip(value, least, 0)), for a `least` of -80 or more.
+
+    This vectorises on any processor, and on most is several times faster than numpy's.
+    """
+    if values.flags.c_contiguous:
+        _exponentiate(values.reshape(-1), *_constants(values.dtype.type, least))
+    else:
+        for row in values:
+            _exponentiate(row, *_constants(values.dtype.type, least))
+
+
+@cache
+def _constants(number: Any, least: float) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+    """In the values' own precision, since one float64 among them would halve the loop's speed."""
+    series = [1 / math.factorial(power) for power in range(_SERIES_TERMS[number])]
+    return tuple(map(number, (least, 0, math.log(2), 1 / math.log(2)))), tuple(map(number, series))
+
+
+@compiled
+def _exponentiate(values: np.ndarray, constants: tuple[Any, ...], series: tuple[Any, ...]) -> None:
+    # exp(x) = 2^n exp(x - n log 2), where 2^n is made from its bits, and the rest is a series.
+    least, zero, log_two, inverse_log_two = constants
+    for at in range(len(values)):
+        x = least if values[at] < least else zero if values[at] > zero else values[at]
+        n = np.rint(x * inverse_log_two)
+        rest, total = x - n * log_two, series[-1]
+        for power in range(len(series) - 2, -1, -1):
+            total = total * rest + series[power]
+        values[at] = total * np.int32((np.int32(n) + 127) << 23).view(np.float32)
+
+
+@compiled
+def dot_rows(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
+    """matrix @ vector, summed in float64 whatever the matrix holds."""
+    for i in range(len(out)):
+        total = 0.0
+        for j in range(len(vector)):
+            total += matrix[i, j] * vector[j]
+        out[i] = total
