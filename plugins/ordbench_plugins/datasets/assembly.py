@@ -4,12 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ordbench import Dataset, InputError
 from ordbench_plugins.datasets.reading import Reading
 from ordbench_plugins.datasets.tables import identifiers
-from ordbench_plugins.datasets.tables.dates import Dates, find_dates, holds_dates
+from ordbench_plugins.datasets.tables.dates import Dates, holds_dates
 from ordbench_plugins.datasets.tables.features import Features, read_features
 from ordbench_plugins.datasets.tables.footers import summary_word, without_summary
 from ordbench_plugins.datasets.tables.groups import (
@@ -19,11 +18,12 @@ from ordbench_plugins.datasets.tables.groups import (
     read_groups,
 )
 from ordbench_plugins.datasets.tables.missing import is_opaque, with_plain_cells
-from ordbench_plugins.datasets.tables.numbers import find_decimal, find_numbers
+from ordbench_plugins.datasets.tables.numbers import find_decimal
 from ordbench_plugins.datasets.tables.roles import Roles
 from ordbench_plugins.datasets.tables.spelling import counted, listed
 from ordbench_plugins.datasets.tables.table import Table
 from ordbench_plugins.datasets.tables.target import read_target
+from ordbench_plugins.datasets.tables.times import read_times
 from ordbench_plugins.datasets.tables.weights import notes_on_counts, read_weights
 
 RANKING_METRIC = "ndcg_10"
@@ -169,20 +169,8 @@ def _times(table: Table, roles: Roles, features: Features) -> tuple[Table, np.nd
                 f"and test on what follows, set protocol=time dataset.time={features.dates[0]}"
             )
         return table, None
-    if not dated and (found := find_numbers(table, name)):
-        times, how = found[1], ""
-    else:
-        rule = find_dates(table, name)
-        times, how = rule.moments(table, name), rule.reading_note
-    table.refuse(name, pd.isna(times), "gives no time, and every row needs one")
-    first, last = (_shown(time) for time in (times.min(), times.max()))
-    return table.noting(f"{name!r} orders the rows in time{how}, from {first} to {last}"), times
-
-
-def _shown(time: Any) -> str:
-    if isinstance(time, np.datetime64):
-        return str(np.datetime_as_string(time, unit="auto"))
-    return f"{time:.15g}"
+    times, how = read_times(table, name)
+    return table.noting(f"{name!r} orders the rows in time{how}"), times
 
 
 def _reading(table: Table, roles: Roles, features: Features, grouping: set[Any]) -> Reading:

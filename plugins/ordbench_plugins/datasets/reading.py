@@ -14,7 +14,7 @@ from ordbench import InputError
 from ordbench_plugins.datasets.readers.dialect import KEYS, Dialect, Expected
 from ordbench_plugins.datasets.readers.expected import lacking
 from ordbench_plugins.datasets.readers.files import read_parts
-from ordbench_plugins.datasets.readers.memory import read_frame, read_memory
+from ordbench_plugins.datasets.readers.memory import read_frame, read_memory, sparse_if_held_so
 from ordbench_plugins.datasets.tables.dates import Dates
 from ordbench_plugins.datasets.tables.features import Rule
 from ordbench_plugins.datasets.tables.footers import summary_word, without_summary
@@ -95,7 +95,7 @@ class Reading:
         elif isinstance(rows, list) and rows and isinstance(rows[0], Mapping):
             rows = pd.DataFrame(rows)
         if self.sparse_width is not None:
-            return self._as_sparse(rows, "the new table")
+            return self._as_sparse(sparse_if_held_so(rows), "the new table")
         frame = self._named(rows)
         found = self._expected.match(set(frame.columns), self.rules)
         table = read_frame("the new table", frame[list(found.values())])
@@ -184,11 +184,20 @@ class Reading:
         missing = {found[name]: codes for name, codes in self.missing.items()}
         table = with_plain_cells(table, found.values(), missing)
         if table.decimal is None:
-            # Only for its refusal of 1.234, where training had whole numbers alone.
-            unsettled = [name for name, rule in self.rules.items() if rule == Numbers()]
-            find_decimal(table, [found[name] for name in unsettled])
+            self._refuse_unsure_marks(table, found)
         values = {name: rule.read(table, found[name]) for name, rule in self.rules.items()}
         return pd.DataFrame(values, copy=False)
+
+    def _refuse_unsure_marks(self, table: Table, found: Mapping[str, str]) -> None:
+        """1.234 is in doubt if training had no fractions, or the file is from another locale."""
+        new, old = table.heading.separator, self.heading.separator
+        abroad = None not in (new, old) and (new == ";") != (old == ";")
+        names = [
+            found[name]
+            for name, rule in self.rules.items()
+            if isinstance(rule, Numbers) and (abroad or rule.decimal is None)
+        ]
+        find_decimal(table, names, doubt=("," if new == ";" else ".") if abroad else "")
 
     def _ids(self, table: Table) -> pd.DataFrame:
         found = self._expected.match(table.columns, self.ids)

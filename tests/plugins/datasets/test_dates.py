@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ordbench import InputError
+from ordbench_plugins.datasets import load_file
 from support.tables import said
 
 MOMENTS = pd.to_datetime(["2023-12-31 00:05", "2024-02-03 14:30", "2024-09-14 12:00"])
@@ -68,6 +69,8 @@ def test_an_order_that_no_cell_settles_is_asked_for(load_with, cells, order, fir
         (["2024-01-01", "2024-02-30", "2024-03-01"], {}, "row 3.*is not a date"),
         (["2024-01-01", "", "2024-03-01"], {}, "row 3.*gives no time"),
         (["spring", "autumn"], {}, "row 2.*is not a date"),
+        (["01.2020", "02.2021"], {}, "its year last"),
+        (["31012024", "01022024"], {}, "its year last"),
         ([2020, 2021], {"dates": "dmy"}, "no dates are read"),
     ],
 )
@@ -86,3 +89,8 @@ def test_numbers_are_times_too_and_a_feature_only_if_kept(load_with):
 @pytest.mark.parametrize("labels", [["1.2.10", "1.3.11"], ["10-19", "20-29"], ["May", "June"]])
 def test_labels_that_are_no_dates(load_with, labels):
     assert list(load_with({"kind": np.resize(labels, 6)}).X.kind.cat.categories) == sorted(labels)
+
+
+def test_an_ordered_scale_gives_times():
+    waves = pd.Categorical(["pre", "post", "pre"], ["pre", "post"], ordered=True)
+    assert list(load_file(np.eye(3), y=[1, 2, 1], time=waves).times) == [1, 2, 1]

@@ -60,6 +60,7 @@ SAVED_AS = {
     "footnote": lines(HEADER, *ROWS, ",,,", "Source: a bank,,,"),
     "short footnotes": lines(HEADER, *ROWS, "", "Made by a bank, in 2024", "* provisional"),
     "footnote right below": lines(HEADER, *ROWS, "Source: a bank"),
+    "sentence right below": lines(HEADER, *ROWS, "Exported on Monday"),
     "questions and units": lines(HEADER, "Your age?,Your pay?,Where?,", "years,EUR,,", *ROWS),
     "Qualtrics": lines(HEADER, "Age?,Pay?,Where?,Grade?", ",".join([IMPORT_ID] * 4), *ROWS),
     "years below the names": lines(HEADER, "2023,2023,2023,2024", *ROWS),
@@ -240,3 +241,13 @@ def test_numbers_come_back_exactly(tmp_path_factory, rows, marks, header):
     path = tmp_path_factory.mktemp("numbers") / "table"
     frame.to_csv(path, sep=marks[0], decimal=marks[1], header=header, index=False)
     np.testing.assert_array_equal(load_file(path).X, rows)
+
+
+def test_years_above_large_numbers_are_a_header_unless_they_fit_there(load):
+    assert (
+        len(load(lines("a,b,y", "2023,2023,2024", *(f"{n}00.5,{n}11,{n}7.5" for n in range(9)))).y)
+        == 9
+    )
+    assert (
+        len(load(lines("a,b,y", *(f"{1990 + n % 4},1995,{2001 + n % 3}" for n in range(9)))).y) == 9
+    )

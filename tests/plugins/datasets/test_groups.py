@@ -107,3 +107,12 @@ def test_a_frame_takes_arrays_for_groups_times_and_weights():
     assert_grouped_by(dataset, "group")
     assert (list(dataset.times), list(dataset.weights)) == (list(days), list(frame.age))
     assert list(dataset.X) == ["income", "city"]
+
+
+def test_a_frames_index_may_hold_the_subjects_and_the_times():
+    days = pd.date_range("2024-01-01", periods=120)
+    frame = loans(120).assign(patient_id=CODES, day=days).set_index(["patient_id", "day"])
+    dataset = load_file(frame, target=-1, order=GRADES)
+    assert_grouped_by(dataset, "patient_id")
+    assert list(dataset.X) == ["age", "income", "city"] and "dataset.time=day" in said(dataset)
+    assert list(load_file(frame, order=GRADES, time="day").times) == list(days)

@@ -22,7 +22,9 @@ def test_a_series_names_the_target_and_keeps_its_order():
     assert_is_loans(load_file(frame.drop(columns="grade"), y=frame.grade))
 
 
-@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.coo_array, sparse.csc_array])
+@pytest.mark.parametrize(
+    "kind", [sparse.csr_matrix, sparse.coo_array, lambda X: pd.DataFrame(X).astype("Sparse[int]")]
+)
 def test_a_sparse_matrix_stays_sparse(kind):
     dataset = load_file(kind(X), y=[None, *RANKS[1:]], group=np.arange(24) // 4)
     assert isinstance(dataset.X, sparse.csr_array)

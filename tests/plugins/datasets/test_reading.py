@@ -90,8 +90,16 @@ def test_every_form_of_the_rows_converts_alike(trained, form):
 
 def test_nothing_is_guessed_again_from_one_row(trained, read):
     row = RAW[:1].assign(seen="02/03/2024", dose="1.500", city="KÖLN")
-    for rows in (trained.reading.convert(row), read(trained, csv(row, sep=","))[1]):
+    for rows in (trained.reading.convert(row), read(trained, csv(row))[1]):
         assert rows.iloc[0, :4].tolist() == [19784, 1500, 12, "Köln"]
+
+
+def test_a_file_from_another_locale_must_say_its_decimal_mark(load, read):
+    dataset = load("a,b,y\n0.5,1,1\n1.5,2,2\n")
+    for text in ("a;b\n1,250;3\n", "a;b\n1,25;3\n"):
+        with pytest.raises(InputError, match=r"row 2, column 'a'.*dataset\.decimal"):
+            read(dataset, text)
+        assert read(dataset, text, decimal="comma")[1].a[0] == 1.25
 
 
 def test_unseen_labels_follow_the_known_ones(trained):

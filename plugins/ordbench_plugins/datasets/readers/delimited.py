@@ -98,7 +98,11 @@ def _find_form(source: str, opening: list[str], dialect: Dialect) -> tuple[_Form
     separator = dialect.separator or _find_separator(opening, dialect)
     rows, line_ends = _split(opening, separator)
     lines = [opening[end - 1] for end in line_ends]
-    sentences = [n for n, line in enumerate(lines) if 0 < line.count(separator) == line.count(", ")]
+    sentences = [
+        n
+        for n, line in enumerate(lines)
+        if 0 < line.count(separator) == line.count(f"{separator} ")
+    ]
     layout = find_layout(source, rows, dialect, sentences)
     if layout.header is None and dialect.header is None and layout.skipped and separator != " ":
         above = rows[layout.skipped - 1]
@@ -231,11 +235,18 @@ class _Block:
     def _footnotes(self, table: Table, ragged: list[arrow_csv.InvalidRow]) -> list[int]:
         """The rows of another width, which must all be remarks below the data."""
         rows = [self._row(row) for row in ragged]
-        filled = table.rows[~blank_rows(list(table.columns.values()), len(table.rows))]
+        columns = list(table.columns.values())
+        filled = np.flatnonzero(~blank_rows(columns, len(table.rows)))
+        if not (self.is_last and len(filled)):
+            raise self._ragged(ragged[0])
+        last, above = table.rows[filled[-1]], columns[0][filled[-1]].as_py()
         for row, number in zip(ragged, rows, strict=True):
-            below = self.is_last and len(filled) and number > filled[-1] and "\n" not in row.text
-            gap = bool(below) and number - filled[-1] > 1
-            if not (below and is_footnote(row.text.split(self.form.separator), gap)):
+            cells = row.text.split(self.form.separator)
+            if (
+                number < last
+                or "\n" in row.text
+                or not is_footnote(cells, number > last + 1, above)
+            ):
                 raise self._ragged(row)
         return rows
 

@@ -84,12 +84,14 @@ class _Head:
         return self.spans_table(number) and found.words >= max(1, found.numbers + 2 * found.labels)
 
     def holds_years(self, number: int) -> bool:
-        """Whether a row is all years, one of them above words or small numbers."""
+        """Whether a row is all years, one of them above a column that has none."""
         row = self.rows[number]
         if self.size(number) < 2 or not all(map(_YEAR.fullmatch, filter(None, row))):
             return False
+        # Two such numbers may be chance, unless one is above words or small numbers.
+        alike = _YEAR.fullmatch if self.size(number) > 2 else re.compile(r"\d{3}").match
         return any(
-            cell and any(cells) and not any(re.match(r"\d{3}", c) for c in cells)
+            cell and any(cells) and not any(map(alike, cells))
             for cell, cells in zip(row, self.columns, strict=False)
         )
 
@@ -103,7 +105,7 @@ def _is_numeric(cells: Row) -> bool:
 def find_layout(
     source: str, rows: Sequence[Row], dialect: Dialect, sentences: Collection[int] = ()
 ) -> Layout:
-    """`sentences` are the rows whose commas are followed by spaces, as those of a title are."""
+    """`sentences` are the rows whose separators are followed by spaces, as those of a title are."""
     header = dialect.header
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{source} is empty")

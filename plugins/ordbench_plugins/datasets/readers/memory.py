@@ -15,8 +15,9 @@ from ordbench_plugins.datasets.tables.table import Heading, Table
 
 
 def read_memory(X: Any) -> Table:
+    X = sparse_if_held_so(X)
     if isinstance(X, pd.DataFrame):
-        return read_frame("the data frame", X)
+        return _with_index(read_frame("the data frame", X), X.index)
     if hasattr(X, "to_pandas"):
         return read_memory(X.to_pandas())
     try:
@@ -35,6 +36,24 @@ def read_memory(X: Any) -> Table:
     table = read_frame("the array", pd.DataFrame(X).add_prefix("x"))
     names = list(table.columns)
     return replace(table, features=names, heading=replace(heading, names=names))
+
+
+def sparse_if_held_so(X: Any) -> Any:
+    """A data frame of sparse columns as the matrix that it is."""
+    if not isinstance(X, pd.DataFrame) or X.columns.empty:
+        return X
+    return X.sparse.to_coo() if all(isinstance(t, pd.SparseDtype) for t in X.dtypes) else X
+
+
+def _with_index(table: Table, index: pd.Index) -> Table:
+    """A named index may hold the subjects or the times."""
+    levels = {
+        str(name): index.get_level_values(position)
+        for position, name in enumerate(index.names)
+        if name is not None and str(name) not in table.columns
+    }
+    added = read_frame(table.source, pd.DataFrame(levels)).columns
+    return replace(table, columns={**table.columns, **added}, index=list(added))
 
 
 def _canonical(X: Any) -> sparse.csr_array:

@@ -70,7 +70,9 @@ def _footnotes(table: Table, filled: np.ndarray, lone: np.ndarray) -> list[int]:
         if not lone[above] and lone[tail].all():
             gap = table.rows[tail[0]] - table.rows[above] > 1
             texts = [[cells[position].as_py()] for position in tail]
-            if is_footnote(texts[0], gap) and all(is_footnote(text, True) for text in texts):
+            if is_footnote(texts[0], gap, cells[above].as_py()) and all(
+                is_footnote(text, True) for text in texts
+            ):
                 return tail
     return []
 

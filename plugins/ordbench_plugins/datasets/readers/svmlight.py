@@ -124,7 +124,6 @@ def with_features_settled(table: Table, expected: Expected | None) -> Table:
         return replace(table, matrix=finite_matrix(table, matrix, first))
     values = matrix.toarray(order="F")
     features = {f"x{first + n}": pa.chunked_array([values[:, n]]) for n in range(width)}
-    # The queries of a file beside this one come last, so that they shift no position.
     columns = {name: table.columns[name] for name in table.heading.names} | features
     return replace(
         table,

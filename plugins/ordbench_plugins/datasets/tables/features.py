@@ -14,7 +14,7 @@ import pyarrow as pa
 from ordbench import InputError
 from ordbench_plugins.datasets.tables import identifiers
 from ordbench_plugins.datasets.tables.dates import Dates, find_dates, holds_dates
-from ordbench_plugins.datasets.tables.labels import Labels, find_labels
+from ordbench_plugins.datasets.tables.labels import Labels, find_labels, ordered_labels
 from ordbench_plugins.datasets.tables.missing import advice_on_codes, likely_codes
 from ordbench_plugins.datasets.tables.numbers import MOST_SCALE_POINTS, Numbers, find_numbers
 from ordbench_plugins.datasets.tables.roles import Roles
@@ -65,14 +65,13 @@ class _Column:
             return self._by(Text())
         if name in roles.categorical:
             return self._by(find_labels(table, name, exact=True)[0])
-        self._leave_out_id(name in table.index, "the table's index")
-        if name in table.ordered:
-            scale = pa.array(table.categories[name]).cast(pa.string()).to_pylist()
-            return self._by(Labels(scale, exact=True, ordered=True))
-        if name not in table.categories and holds_dates(cells):
+        if name in table.ordered and (self.kept or name not in table.index):
+            return self._by(ordered_labels(table, name))
+        if (table.typed or name not in table.categories) and holds_dates(cells):
             self.is_date = True
             self._leave_out("dates")
             return self._by(find_dates(table, name))
+        self._leave_out_id(name in table.index, "the table's index")
         named_id = identifiers.is_id_name(name) and not identifiers.has_fractions(cells)
         self._leave_out_id(
             named_id or name in subjects, "ids, which dataset.group can use as groups"

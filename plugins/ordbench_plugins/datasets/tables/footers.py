@@ -12,11 +12,15 @@ _SUMMARY_WORDS = {"total", "totals", "grand total", "sum", "mean", "average"}
 _NOTE = re.compile(r'"?([*†©]|(data )?(source|note)s?\b.{0,12}:)', re.IGNORECASE)
 
 
-def is_footnote(cells: Sequence[str], after_blank: bool) -> bool:
-    """Whether the filled cells of a row that is not shaped as data are a remark."""
+def is_footnote(cells: Sequence[str], after_blank: bool, above: object = "") -> bool:
+    """Whether the filled cells of a row that is not shaped as data are a remark.
+
+    `above` is the first cell of the last row of data.
+    """
     if _NOTE.match(cells[0].strip()):
         return True
-    return after_blank and is_word(cells[0]) and sum(map(is_number, cells)) <= 1
+    below_numbers = len(cells) == 1 and " " in cells[0].strip() and is_number(str(above))
+    return (after_blank or below_numbers) and is_word(cells[0]) and sum(map(is_number, cells)) <= 1
 
 
 def summary_word(table: Table) -> tuple[str, str] | None:

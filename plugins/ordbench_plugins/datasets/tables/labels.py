@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from ordbench_plugins.datasets.tables.spelling import MISSING, fold, tidy
 from ordbench_plugins.datasets.tables.table import Table, as_flags, distinct
@@ -71,6 +72,12 @@ def _value(text: str) -> object:
     if text.lower() in ("true", "false"):
         return (text.lower(),)
     return Decimal(text) if _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def ordered_labels(table: Table, name: str) -> Labels:
+    """The scale that the table declares for the column."""
+    scale = pa.array(table.categories[name]).cast(pa.string()).to_pylist()
+    return Labels(scale, exact=True, ordered=True)
 
 
 def find_labels(

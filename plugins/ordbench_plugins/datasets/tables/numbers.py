@@ -61,7 +61,10 @@ class Numbers:
             how = mark.get(table.decimal or self.decimal or "", "")
             how += f" in {self.sign}" if self.sign else ""
             position = int(values.words[values.codes].argmax())
-            raise table.error(name, position, f"is not a number{how}, as in the training rows")
+            problem = f"is not a number{how}, as in the training rows"
+            if spelling.is_number(table.columns[name][position].as_py()) and not self.sign:
+                problem += "; if this file has the other decimal mark, set dataset.decimal"
+            raise table.error(name, position, problem)
         if not is_text(table.columns[name]):
             self._refuse_other_parsers(table, name, values)
         return values
@@ -119,8 +122,11 @@ class Numbers:
         return as_floats(pc.if_else(numeric, pc.replace_substring(texts, ",", "."), None))[codes]
 
 
-def find_decimal(table: Table, names: Iterable[str]) -> str | None:
-    """The decimal mark that most cells need, or None when no cell settles it."""
+def find_decimal(table: Table, names: Iterable[str], doubt: str = "") -> str | None:
+    """The decimal mark that most cells need, or None when no cell settles it.
+
+    A mark that is in `doubt` is then an error.
+    """
     separator = table.heading.separator
     samples = {
         name: sorted(filter(spelling.is_number, set(sample_of(table.columns[name]))))
@@ -139,8 +145,9 @@ def find_decimal(table: Table, names: Iterable[str]) -> str | None:
     for name, cells in samples.items():
         pointed = [cell for cell in cells if "." in cell]
         beside_whole = separator == "\t" and len(pointed) < len(cells)
-        if pointed and (separator == ";" or beside_whole):
-            raise table.error(name, table.columns[name].index(pointed[0]).as_py(), _AMBIGUOUS)
+        marks = doubt + ("." if separator == ";" or beside_whole else "")
+        if unsure := [cell for cell in cells if any(mark in cell for mark in marks)]:
+            raise table.error(name, table.columns[name].index(unsure[0]).as_py(), _AMBIGUOUS)
     return None
 
 

@@ -85,7 +85,9 @@ class Roles:
             found["group"] = [table.query]
         notes: list[str] = []
         if not found["target"]:
-            taken = {table.query}.union(*(found[key] for key in (*_SINGLES, "drop", "text")))
+            taken = {table.query, *table.index}.union(
+                *(found[key] for key in (*_SINGLES, "drop", "text"))
+            )
             target, notes = _default_target(table, [n for n in table.columns if n not in taken])
             found["target"] = [target]
         _refuse_two_roles(found)
@@ -132,7 +134,7 @@ def _default_target(table: Table, names: list[str]) -> tuple[str, list[str]]:
     if not names:
         raise InputError(f"{table.source} has no column left for the target")
     target = names[-1]
-    if identifiers.is_id_name(target) or target in table.index:
+    if identifiers.is_id_name(target):
         raise InputError(
             f"{table.source}: the last column, {target!r}, looks like an id; "
             "name the target with dataset.target"

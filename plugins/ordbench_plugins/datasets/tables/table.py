@@ -87,14 +87,15 @@ class Table:
         alike = [name for name in names if plain_name(name) == plain_name(str(wanted))]
         if len(alike) == 1:
             return alike[0]
-        if type(wanted) is int and 1 <= abs(wanted) <= len(names):
-            return names[wanted - (wanted > 0)]
+        placed = list(filter(None, self.heading.names))
+        if type(wanted) is int and 1 <= abs(wanted) <= len(placed):
+            return placed[wanted - (wanted > 0)]
         close = get_close_matches(str(wanted), names, n=1)
         hint = f"did you mean {close[0]!r}?" if close else f"the columns are {listed(names)}"
         if self.matrix is not None:
             hint = f"its features are sparse and have no names, and {hint}"
         elif type(wanted) is int:
-            hint = f"positions run from 1 to {len(names)}"
+            hint = f"positions run from 1 to {len(placed)}"
         elif not self.heading.named and not close:
             hint = "no header was found, so give a position or set dataset.header"
         elif any(str(wanted) in row for row in self.heading.subheaders):
