@@ -178,7 +178,7 @@ def _reading(table: Table, roles: Roles, features: Features, grouping: set[Any])
     return Reading(
         rules=features.rules,
         missing={name: codes for name, codes in roles.missing.items() if name in features.rules},
-        ids=[name for name in table.heading.names if name in ids],
+        ids=[name for name in dict.fromkeys([*table.heading.names, *table.index]) if name in ids],
         target=roles.target,
         heading=table.heading,
         sparse_width=None if table.matrix is None else table.matrix.shape[1],

@@ -55,6 +55,8 @@ def read_bytes(path: Path, text: bool = False) -> bytes:
             size, cells = size + len(block), cells + (_count_cells(block) if text else 0)
             limits.check_bytes(str(path), size)
             limits.check_cells(str(path), cells)
+            if text and b"\n" not in block and b"\r" not in block:
+                limits.check_row(str(path), len(block))
             block = file.read(BLOCK_BYTES)
     with _opened(path) as file:
         return file.read()
