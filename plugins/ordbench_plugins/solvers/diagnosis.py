@@ -60,14 +60,17 @@ def swamping(X: Rows, weight: np.ndarray, names: Names = None) -> str | None:
     falling = spreads[order] ** 2
     rest = falling[::-1].cumsum()[::-1]
     gaps = falling[:-1] > np.maximum(_SWAMPS_EACH * falling[1:], _SWAMPS_ALL * rest[1:])
-    if not gaps.any():
+    half = (len(order) + 1) // 2
+    if gaps.any():
+        wide, narrow = np.split(order, [gaps.argmax() + 1])
+    elif half < len(order) and 2 * _SWAMPS_EACH * rest[half] < rest[0]:  # no gap, but a long slope
+        wide, narrow = order[:half][falling[:half] > falling.mean()], order[half:]
+    else:
         return None
-    count = gaps.argmax() + 1
-    wide, narrow = order[:count], order[count:]
     factor = spreads[wide[-1]] / spreads[narrow[0]]
     return (
         f"The spread of {_listed(wide, names)} swamps that of {_listed(narrow, names)}, by a "
-        f"factor of {factor:,.0f} or more. Standardise the features."
+        f"factor of {factor:,.0f} or more. Correct any wild cells, and standardise the features."
     )
 
 

@@ -83,6 +83,11 @@ FRAME = pd.DataFrame(X * [1, 4000, 1], columns=["carat", "price", "depth"])
         (OCVM(gamma=0.3), (FRAME, y), "column 'price'"),
         (FrankHall(), (FRAME.to_numpy(), y), "column 1 swamps"),
         (OCVM(), (sparse.csr_array(FRAME), y), "column 1 swamps"),
+        (
+            SVOR(),
+            (np.tile(X, 2) * 4.0 ** np.arange(6), y),
+            "column 5 swamps that of columns 2, 1, 0",
+        ),
         (SVOR(gamma=1), (1000 * X, y), "so narrow"),
         (OCVM(gamma=1e-9), (X, RARE), "predicts 0 .* so wide"),
         (OCVM(), (X, RARE, ONES / 1e4), "total weight"),
