@@ -50,7 +50,8 @@ class SquaredDistances:
     def fill_negated(self, X: Rows, out: np.ndarray, largest_term: float = np.inf) -> None:
         """Write -scale |x - p|^2 into `out`, computing in its precision.
 
-        Rows whose terms exceed `largest_term` are computed in float64 in any case.
+        Rows whose terms exceed `largest_term` are computed in float64 in any case. For dense
+        rows, a narrower `out` gets the first points alone.
         """
         largest = np.finfo(out.dtype).max ** 0.5
         with np.errstate(over="ignore", invalid="ignore"):
@@ -65,7 +66,7 @@ class SquaredDistances:
                     exact = np.empty((len(delicate), out.shape[1]))
                     out[delicate] = self._expand(centred[delicate], squares[delicate], exact)
             out[squares > largest] = -largest
-            for far in self._far:
+            for far in self._far[self._far < out.shape[1]]:
                 point = stored_like(self._points[[far]], self._origin)[0]
                 out[:, far] = -squared_norms(shifted(X, point) * self._unit).clip(max=largest)
 
@@ -74,7 +75,7 @@ class SquaredDistances:
             left = np.empty((len(out), centred.shape[1] + 2), out.dtype)
             left[:, :-2], left[:, -2], left[:, -1] = centred, 1.0, squares
             right = self._right if out.dtype == np.float64 else self._right_in_float32
-            multiply_into(left, right, out)
+            multiply_into(left, right[:, : out.shape[1]], out)
         else:
             multiply_into(centred, self._right, out)
             out -= self._squares

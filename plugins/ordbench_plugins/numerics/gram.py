@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ordbench_plugins.numerics.blocks import each_part, row_blocks
-from ordbench_plugins.numerics.compiled import compiled
+from ordbench_plugins.numerics.kernel_loops import add_rows, dot_rows, mirror
 from ordbench_plugins.numerics.kernels import Columns, Kernel
 from ordbench_plugins.numerics.rows import Rows, multiply_into
 
@@ -98,7 +98,7 @@ class CachedGram(Gram):
         self._memory = np.empty(min(entries, n * n), dtype)
         self._cheap = kernel.name == "rbf" and X.shape[1] <= _CHEAP_FEATURES
         self._clock = 1
-        self._lay_out(np.arange(n), np.empty(0, np.int64))
+        self.clear()
         if n <= min(_SMALL, self.capacity):
             self._slots(self.focus)
 
@@ -155,6 +155,39 @@ class CachedGram(Gram):
                 lambda block: columns.store(self._points(kept[block]), new_part[block]), len(kept)
             )
 
+    @property
+    def can_widen(self) -> bool:
+        """Whether the cache is unused, and its values are dear enough for `widen` to pay."""
+        dear = isinstance(self._X, np.ndarray) and self._X.shape[1] > _CHEAP_FEATURES
+        unused = self._clock == 1 and len(self.focus) == len(self._rows)
+        return dear and unused and self.kernel.is_euclidean and self.capacity >= 512
+
+    def widen(self, first: int, end: int, coefficients: np.ndarray) -> np.ndarray:
+        """Go from a focus on the rows before `first` to one on those before `end`.
+
+        Only the new rows are computed, and only as far as the diagonal: symmetry gives the rest.
+        Returns (K @ coefficients)[first:end], for coefficients of the rows before `first`.
+        """
+        self.focus, products = np.arange(end), np.empty(end - first)
+        sources = self._slots(self.focus[first:])
+        rows = np.flatnonzero(self._slot_of_row[:first] >= 0)
+        table, slots = self._table, self._slot_of_row[rows]
+        each_part(
+            lambda part: mirror(table, slots[part], rows[part], sources, first),
+            len(rows),
+            len(sources),
+        )
+        each_part(
+            lambda part: dot_rows(table, sources[part], coefficients[:first], products[part]),
+            len(sources),
+            first / 4,
+        )
+        return products
+
+    def clear(self) -> None:
+        """Drop every row, and focus on all columns."""
+        self._lay_out(np.arange(len(self._rows)), np.empty(0, np.int64))
+
     def _lay_out(self, focus: np.ndarray, kept: np.ndarray) -> None:
         self.focus, self._in_focus = focus, self._columns(focus)
         self.capacity = min(len(focus), self._memory.size // len(focus))
@@ -181,34 +214,22 @@ class CachedGram(Gram):
         self._slot_of_row[rows], self._row_in_slot[slots] = slots, rows
         self._last_use[slots] = self._clock
 
+        table = self._table[:, : len(self.focus)]
+
         def compute(block: slice) -> None:
             points, own = self._points(rows[block]), slots[block]
             if own[-1] - own[0] < len(own):
-                self._in_focus.store(points, self._table[own[0] : own[-1] + 1])
+                self._in_focus.store(points, table[own[0] : own[-1] + 1])
             else:
                 values = np.empty((len(own), len(self.focus)), self.dtype)
-                self._table[own] = self._in_focus.store(points, values)
+                table[own] = self._in_focus.store(points, values)
 
         self._in_focus.each_block(compute, len(rows))
         self._table[slots, self._column_of_row[rows]] = self.diagonal[rows]
 
     def _add_slots(self, slots: np.ndarray, factors: np.ndarray, sums: np.ndarray) -> None:
         each_part(
-            lambda part: _add_rows(self._table, slots, factors, part.start, sums[part]),
+            lambda part: add_rows(self._table, slots, factors, part.start, sums[part]),
             len(sums),
             len(slots) / 4,
         )
-
-
-@compiled
-def _add_rows(
-    table: np.ndarray, slots: np.ndarray, factors: np.ndarray, first: int, total: np.ndarray
-) -> None:
-    last = len(slots) - 1
-    for at in range(0, len(slots), 4):  # four streams keep the memory busy
-        a, fa = table[slots[at], first:], factors[at]
-        b, fb = (table[slots[at + 1], first:], factors[at + 1]) if at + 1 <= last else (a, 0.0)
-        c, fc = (table[slots[at + 2], first:], factors[at + 2]) if at + 2 <= last else (a, 0.0)
-        d, fd = (table[slots[at + 3], first:], factors[at + 3]) if at + 3 <= last else (a, 0.0)
-        for j in range(len(total)):
-            total[j] += fa * a[j] + fb * b[j] + fc * c[j] + fd * d[j]

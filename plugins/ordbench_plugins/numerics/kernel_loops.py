@@ -44,10 +44,38 @@ def _exponentiate(values: np.ndarray, constants: tuple[Any, ...], series: tuple[
 
 
 @compiled
-def dot_rows(matrix: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
-    """matrix @ vector, summed in float64 whatever the matrix holds."""
+def dot_rows(table: np.ndarray, slots: np.ndarray, vector: np.ndarray, out: np.ndarray) -> None:
+    """table[slots, : len(vector)] @ vector, summed in float64 whatever the table holds."""
     for i in range(len(out)):
-        total = 0.0
+        row, total = table[slots[i]], 0.0
         for j in range(len(vector)):
-            total += matrix[i, j] * vector[j]
+            total += row[j] * vector[j]
         out[i] = total
+
+
+@compiled
+def add_rows(
+    table: np.ndarray, slots: np.ndarray, factors: np.ndarray, first: int, total: np.ndarray
+) -> None:
+    """Add factors @ table[slots, first : first + len(total)] to `total`."""
+    last = len(slots) - 1
+    for at in range(0, len(slots), 4):  # four streams keep the memory busy
+        a, fa = table[slots[at], first:], factors[at]
+        b, fb = (table[slots[at + 1], first:], factors[at + 1]) if at + 1 <= last else (a, 0.0)
+        c, fc = (table[slots[at + 2], first:], factors[at + 2]) if at + 2 <= last else (a, 0.0)
+        d, fd = (table[slots[at + 3], first:], factors[at + 3]) if at + 3 <= last else (a, 0.0)
+        for j in range(len(total)):
+            total[j] += fa * a[j] + fb * b[j] + fc * c[j] + fd * d[j]
+
+
+@compiled
+def mirror(
+    table: np.ndarray, slots: np.ndarray, rows: np.ndarray, sources: np.ndarray, first: int
+) -> None:
+    """By symmetry, set table[slots[a], first + b] to table[sources[b], rows[a]]."""
+    for start in range(0, len(sources), 32):  # few enough rows to stay in the processor's cache
+        some = sources[start : start + 32]
+        for a in range(len(slots)):
+            row, target = np.uint64(rows[a]), table[slots[a], first + start :]
+            for b in range(len(some)):
+                target[b] = table[np.uint64(some[b]), row]

@@ -69,6 +69,10 @@ class Kernel:
         """Whether it is a function of r^2 with a finite slope, which no rounding error upsets."""
         return self.name == "rbf" or (self.name == "matern" and self.nu > 0.5)
 
+    @property
+    def is_euclidean(self) -> bool:
+        return self.name in _EUCLIDEAN
+
     def features(self, X: Rows) -> Rows:
         """The feature vectors of a linear kernel."""
         X = X.astype(np.float64, copy=False)
@@ -178,7 +182,7 @@ class Columns:
             if self.store(X[block], matrix).dtype == np.float64:
                 result[block] = matrix @ coefficients
             else:
-                _loops().dot_rows(matrix, coefficients, result[block])
+                _loops().dot_rows(matrix, np.arange(len(matrix)), coefficients, result[block])
 
         self.each_block(multiply, X.shape[0])
         return result

@@ -125,8 +125,11 @@ def middles(low: np.ndarray, up: np.ndarray, mu: np.ndarray, explicit: bool) -> 
         group = np.cumsum(mu[:-1] <= 0)
         low = low[np.searchsorted(group, group, "right") - 1]
         up = up[np.searchsorted(group, group, "left")]
+    if np.isfinite(low - up).all():
+        return (low + up) / 2
     low, up = np.where(np.isinf(low), up, low), np.where(np.isinf(up), low, up)
-    return (low + up) / 2
+    # In a part of the problem, a threshold may have no variables at all.
+    return np.add(low, up, out=np.zeros(len(low)), where=np.isfinite(low)) / 2
 
 
 def rounding_error(s: np.ndarray, largest: float) -> float:

@@ -12,9 +12,11 @@ from ordbench_plugins.numerics.gram import CachedGram
 from ordbench_plugins.numerics.smo.distances import Distances
 from ordbench_plugins.numerics.smo.dual import Dual, Iterate, middles, rounding_error
 from ordbench_plugins.numerics.smo.loops import Variables, survey, violation
-from ordbench_plugins.numerics.smo.rounds import Rounds, Watcher
+from ordbench_plugins.numerics.smo.rounds import Rounds, Watcher, fewest_joining
 
 _PART_REDUCTION = 0.1
+_LEAST_SUPPORT = 0.4  # the share of rows with a coefficient, below which half the kernel is waste
+_FEWEST_NEW_ROWS = 128
 _ROOMY = 0.8  # of a part, which the rows that must be in it may fill
 
 
@@ -29,10 +31,12 @@ def optimise(
 ) -> tuple[np.ndarray, float, int]:
     """Improve `point` in place. Returns the thresholds, the violation left and the rounds used."""
     gram, variables, used = distances.gram, dual.variables(point.C), 0
+    if isinstance(gram, CachedGram) and gram.can_widen and not point.s.any():
+        used, cold = _grow(dual, distances, gram, point, tol, most_rounds)
     if not isinstance(gram, CachedGram) or len(gram.focus) == dual.n_rows:
         rounds = Rounds(distances, variables, dual.explicit, point)
-        thresholds, worst = rounds.run(tol, most_rounds, cold, watch)
-        used = rounds.count
+        thresholds, worst = rounds.run(tol, most_rounds - used, cold, watch)
+        used += rounds.count
         if not (isinstance(gram, CachedGram) and rounds.crowded):
             return thresholds, worst, used
     stuck = False
@@ -55,6 +59,33 @@ def optimise(
         gram.add_beyond(change, point.f)
         stuck = np.array_equal(part.s, point.s[members])
         point.s[members] = part.s
+
+
+def _grow(
+    dual: Dual, distances: Distances, gram: CachedGram, point: Iterate, tol: float, most_rounds: int
+) -> tuple[int, bool]:
+    """A first sweep that takes in a few rows a round, and so needs only half of the kernel.
+
+    Returns the rounds used, and whether it gave up because few rows became support vectors.
+    """
+    n, variables, used = dual.n_rows, dual.variables(point.C), 0
+    height = min(fewest_joining(n) * n * 3 // (2 * len(point.s)), gram.capacity // 4)
+    height, beta = max(height, _FEWEST_NEW_ROWS), np.zeros(n)
+    for first in range(0, n, height):
+        end = min(first + height, n)
+        point.f[first:end] = gram.widen(first, end, beta)
+        new = (variables.row >= first) & (variables.row < end)
+        members = np.flatnonzero(new | variables.is_free(point.s))
+        part = replace(point, s=point.s[members])
+        rounds = Rounds(distances, variables.among(members), dual.explicit, part)
+        rounds.run(tol, min(most_rounds - used, 1), cold=False)
+        point.s[members], used = part.s, used + rounds.count
+        beta = dual.beta(point.s)
+        if first < n // 4 <= end < n and np.count_nonzero(beta[:end]) < _LEAST_SUPPORT * end:
+            point.f[end:] = gram.fresh_times(beta, np.arange(end, n), gram.dtype)
+            gram.clear()
+            return used, True
+    return used, False
 
 
 def _choose_part(

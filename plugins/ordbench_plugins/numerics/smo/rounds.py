@@ -15,7 +15,7 @@ Watcher = Callable[[np.ndarray], None]
 """Is told the thresholds at each step along the way."""
 
 _SMALL = 640  # variables, which are then all worked on at once
-_FEWEST_JOINING = 512  # variables that join the free ones in a round
+_FEWEST_JOINING = 512
 _MOST_JOINING = 1536
 _MOST_FREE = 2560  # beyond this, free variables take turns
 _LARGEST_FACE = 5000
@@ -23,6 +23,11 @@ _CRAWLING_STEPS = 8  # for each working variable
 _MOST_STEPS = 15
 _ROUND_REDUCTION = 0.05
 _DEEPEST_REDUCTION = 1e-4  # that float32 can follow
+
+
+def fewest_joining(n_rows: int) -> int:
+    """How many variables join the free ones in a round."""
+    return min(max(_FEWEST_JOINING, n_rows // 32), _MOST_JOINING)
 
 
 class Rounds:
@@ -79,7 +84,7 @@ class Rounds:
 
     def _joining(self) -> int:
         by_free = self._n_free // 2 if self._n_free <= _MOST_FREE else 0
-        return min(max(_FEWEST_JOINING, len(self._point.f) // 32, by_free), _MOST_JOINING)
+        return min(max(fewest_joining(len(self._point.f)), by_free), _MOST_JOINING)
 
     def _turns(self) -> Iterator[np.ndarray]:
         """Shares of the free variables. Without a fair sample of them, the violators zigzag."""
