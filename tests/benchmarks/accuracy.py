@@ -20,11 +20,11 @@ from lightgbm import LGBMRegressor
 from measuring import header, row
 from threadpoolctl import threadpool_limits
 
-from ordbench.protocol.evaluate import evaluate_split
+from ordbench.protocol.fitting import fit
 from ordbench.protocol.preprocessing import take
-from ordbench.protocol.settings import ProtocolSettings, TuningSettings
-from ordbench.protocol.splits import make_splits
-from ordbench.protocol.trial import Trial
+from ordbench.protocol.recipe import Recipe, Tuning
+from ordbench.protocol.scoring import gather, predict
+from ordbench.protocol.splits import Splitting
 from ordbench.registry import discover
 from ordbench_plugins.solvers import OrdinalBoost
 
@@ -92,26 +92,26 @@ SUITES = {
 }
 
 
-def splits(case, dataset):
-    return make_splits(dataset, ProtocolSettings(repeats=case.splits, **case.protocol), seed=0)
+def splitting(case):
+    return Splitting(discover().splitters["auto"], {"repeats": case.splits, **case.protocol})
 
 
-def measure(case, dataset, solver, split):
+def measure(case, dataset, solver, index):
+    """One split as a study runs it. The seconds are the processor's, for tuning and fitting."""
     registry = discover()
-    metric = "amae" if case.balanced else "mae"
-    trial = Trial(
-        registry.solvers[solver],
-        dataset,
-        [registry.metrics[metric]],
-        {"class_weight": "balanced"} if case.balanced else {},
-        ProtocolSettings(repeats=case.splits, **case.protocol),
-        TuningSettings(metric=metric),
-    )
-    split = make_splits(dataset, trial.protocol, seed=0)[split]
-    start = time.process_time()
-    record, _ = evaluate_split(trial, split)
-    seconds = time.process_time() - start
-    return {"error": record.metrics[metric], "seconds": seconds, "rows": record.n_train}
+    metrics = [registry.metrics["amae" if case.balanced else "mae"]]
+    params = {"class_weight": "balanced"} if case.balanced else {}
+    tuning = Tuning(registry.tuners["auto"])
+    recipe = Recipe(registry.solvers[solver], params, metrics, splitting(case), tuning)
+    split = recipe.splitting.splits(dataset, seed=0)[index]
+    fitted = fit(recipe, dataset, split.train, split.seed)
+    outputs, _ = predict(fitted.pipeline, metrics, dataset, split.test)
+    return {
+        "error": metrics[0].score(gather(dataset, split.test, outputs)),
+        "seconds": fitted.result.measures["train_cpu_seconds"],
+        "rows": len(split.train),
+        "summary": fitted.result.message,
+    }
 
 
 def cached(path):
@@ -188,7 +188,7 @@ def time_boosting(arguments):
     header("Set", "Trees", "`OrdinalBoost`, s", "`LGBMRegressor`, s", "Ratio")
     for _, case, _ in (each for each in chosen(arguments) if each[0] == "tables"):
         dataset = case.load(arguments.tables)
-        train = splits(case, dataset)[0].train
+        train = splitting(case).splits(dataset, seed=0)[0].train
         X, y = take(dataset.X, train), dataset.y[train]
         with threadpool_limits(1):
             OrdinalBoost(5).fit(X[:: len(y) // 40], y[:: len(y) // 40])
