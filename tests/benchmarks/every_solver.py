@@ -1,6 +1,6 @@
 """Every built-in solver with default parameters, as an estimator and through `ordbench run`.
 
-python tests/benchmarks/every_solver.py [--rows 100 3000 30000] [--solvers ...]
+python tests/benchmarks/every_solver.py [--rows 100 3000 30000] [--solvers ...] [--commands]
 """
 
 import argparse
@@ -10,9 +10,8 @@ import tempfile
 import warnings
 from itertools import product
 
-import numpy as np
 import pandas as pd
-from measuring import equal_frequency, header, row, timed
+from measuring import header, load_large_loops, random_network, row, timed
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -22,15 +21,6 @@ from ordbench.registry import discover
 SOLVERS = ["svor_exc", "svor_imc", "sphere_exc", "sphere_imc", "ocvm", "ocvm_coreset"]
 SOLVERS += ["svor_adaptive", "lp_svr", "mk_lp_svr", "mslp_svr", "mslp_svc"]
 TEST_ROWS = 1000
-
-
-def random_network(n, d):
-    """Correlated features, a small random tanh network of them, noise, and five ranks."""
-    rng = np.random.default_rng(d)
-    X = rng.normal(size=(n, d)) + rng.normal(size=(n, 2)) @ rng.normal(size=(2, d)) / 2
-    X /= X.std(axis=0)
-    latent = np.tanh(X @ rng.normal(size=(d, 6)) / np.sqrt(d)) @ rng.normal(size=6)
-    return X, equal_frequency(latent / latent.std() + 0.4 * rng.normal(size=n), 5)
 
 
 def estimator_seconds(model, X, y):
@@ -50,21 +40,24 @@ def command_seconds(name, n, folder):
     return f"{seconds:.1f}" + " (refuses)" * bool(done.returncode)
 
 
-def main(sizes, solvers):
+def main(sizes, solvers, commands):
+    load_large_loops()
     cells = {name: [] for name in solvers}
     shapes = list(product(sizes, (2, 200)))
     with tempfile.TemporaryDirectory() as folder:
         for n, d in shapes:
             X, y = random_network(n + TEST_ROWS, d)
             pd.DataFrame(X).add_prefix("x").assign(y=y).to_parquet(f"{folder}/rows.parquet")
-            if (n, d) == shapes[0]:
+            if commands and (n, d) == shapes[0]:
                 command_seconds("median", n, folder)  # creates the store
             for name in solvers:
                 model = make_estimator(discover().solvers[name], {})
-                seconds = estimator_seconds(model, X[:n], y[:n]), command_seconds(name, n, folder)
+                seconds = [estimator_seconds(model, X[:n], y[:n])]
+                if commands:
+                    seconds.append(command_seconds(name, n, folder))
                 cells[name].append(" / ".join(seconds))
                 print(name, n, d, cells[name][-1], file=sys.stderr, flush=True)
-    header("seconds: estimator / command", *(f"{n:,} x {d}" for n, d in shapes))
+    header("Fit, s" + " / command, s" * commands, *(f"{n:,} x {d}" for n, d in shapes))
     for name in solvers:
         row(f"`{name}`", *cells[name])
 
@@ -73,5 +66,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[100, 3000, 30_000])
     parser.add_argument("--solvers", nargs="+", default=SOLVERS)
+    parser.add_argument("--commands", action="store_true", help="also time `ordbench run`")
     arguments = parser.parse_args()
-    main(arguments.rows, arguments.solvers)
+    main(arguments.rows, arguments.solvers, arguments.commands)

@@ -1,18 +1,19 @@
 """What the solver benchmarks share: their data, their clocks and their tables."""
 
+import functools
 import multiprocessing
 import resource
 import time
 from dataclasses import dataclass
 
 import numpy as np
-from ordbench.protocol.settings import ProtocolSettings
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from ordbench.protocol.preprocessing import Preprocessor, take
-from ordbench.protocol.splits import make_splits
+from ordbench.protocol.splits import Splitting
 from ordbench.registry import discover
+from ordbench_plugins.solvers import SVOR
 
 LARGE_SETS = ("bank", "computer", "california", "census")
 
@@ -29,10 +30,12 @@ class Result:
         return np.isnan(self.mae)
 
 
-def first_split(name, **protocol):
+def first_split(name, grouped=True, **protocol):
     """Standardised (X, y, X_test, y_test), as a study would make them."""
-    dataset = discover().datasets[name].load()
-    [split] = make_splits(dataset, ProtocolSettings(repeats=1, **protocol), seed=0)
+    registry = discover()
+    dataset = registry.datasets[name].load()
+    splitting = Splitting(registry.splitters["auto"], {"repeats": 1, **protocol}, grouped)
+    [split] = splitting.splits(dataset, seed=0)
     scaler = Preprocessor().fit(take(dataset.X, split.train))
     X, X_test = (scaler.transform(take(dataset.X, rows)) for rows in (split.train, split.test))
     return X, dataset.y[split.train], X_test, dataset.y[split.test]
@@ -42,20 +45,41 @@ def equal_frequency(target, bins=10):
     return np.searchsorted(np.quantile(target, np.arange(1, bins) / bins), target)
 
 
+def random_network(n, d, ranks=5):
+    """Correlated features, a small random tanh network of them, noise, and its ranks."""
+    rng = np.random.default_rng(d)
+    X = rng.normal(size=(n, d)) + rng.normal(size=(n, 2)) @ rng.normal(size=(2, d)) / 2
+    X /= X.std(axis=0)
+    latent = np.tanh(X @ rng.normal(size=(d, 6)) / np.sqrt(d)) @ rng.normal(size=6)
+    return X, equal_frequency(latent / latent.std() + 0.4 * rng.normal(size=n), ranks)
+
+
 def timed(action):
     start = time.perf_counter()
     value = action()
     return time.perf_counter() - start, value
 
 
+@functools.cache
+def load_large_loops():
+    """Some compiled loops serve only large fits, which a warm-up on a few rows never reaches."""
+    X, y = random_network(2500, 50)
+    model = SVOR().fit(X, y)
+    model.predict(X)
+    model.predict_projection(X)
+
+
 def measure(model, data, threads=1, repeats=1):
-    """The median over `repeats` fits, after an untimed one on a few rows."""
+    """The median of `repeats` fits and the fastest of three predictions, once warmed up."""
     X, y, X_test, y_test = data
+    load_large_loops()
     with threadpool_limits(threads):
         clone(model).fit(X[:: len(X) // 40], y[:: len(X) // 40])
         model = clone(model)
         seconds = np.median([timed(lambda: model.fit(X, y))[0] for _ in range(repeats)])
-        predict_seconds, predicted = timed(lambda: model.predict(X_test))
+        predict_seconds, predicted = min(
+            (timed(lambda: model.predict(X_test)) for _ in range(3)), key=lambda run: run[0]
+        )
     ranks = np.clip(np.round(predicted), y.min(), y.max())
     return Result(seconds, predict_seconds, np.abs(ranks - y_test).mean(), model)
 

@@ -1,4 +1,7 @@
-"""SVOR beside skordinal's C codes: python tests/benchmarks/svor.py fits|small|linear|grid|memory"""
+"""SVOR beside skordinal's C codes, and on its own hardest problems.
+
+python tests/benchmarks/svor.py fits|small|linear|grid|hard
+"""
 
 import argparse
 from itertools import product
@@ -13,6 +16,7 @@ from measuring import (
     measure,
     measure_capped,
     peak_gigabytes,
+    random_network,
     row,
     timed,
 )
@@ -25,41 +29,44 @@ from threadpoolctl import threadpool_limits
 
 from ordbench_plugins.solvers import SVOR
 
-
-def fastest_peer(constraints, data, cap, **params):
-    """Each peer runs only as long as it can still be the fastest."""
-    peers = [REDSVM(**params)] * (constraints == "implicit")
-    results = []
-    for peer in [*peers, ChuSVOR(constraints=constraints, **params)]:
-        results.append(measure_capped(peer, data, min([cap, *(r.fit for r in results)])))
-    return min(results, key=lambda result: result.fit)
+MODELS = {"IMC": "implicit", "EXC": "explicit"}
+GAMMAS = [0.001, 0.01, 0.1, 1, 10]
 
 
-def fits(cap):
-    for constraints in ("implicit", "explicit"):
-        print(f"\n{constraints}")
-        header(
-            *("set", "gamma d", "C", "peer s", "ours s", "1 thread", "2 threads", "predict"),
-            *("MAE", "peer's", "gap"),
-        )
+def peer_for(constraints, **params):
+    """For implicit constraints REDSVM is the faster of skordinal's two codes."""
+    return (
+        REDSVM(**params)
+        if constraints == "implicit"
+        else ChuSVOR(constraints=constraints, **params)
+    )
+
+
+def fits(arguments):
+    header(
+        *("Model", "Set", "gamma d", "C", "Peer, s", "Ours, s", "Ratio", "On 2 threads"),
+        *("Predicting", "MAE", "Peer's", "Gap"),
+    )
+    for name, constraints in MODELS.items():
         ratios = []
-        for name in LARGE_SETS:
-            data = first_split(name, test_size=4000)
-            for width, C in product((0.25, 1), (1, 10, 100)):
+        for set_name in LARGE_SETS:
+            data = first_split(set_name, test_size=4000)
+            for width, C in product(arguments.widths, arguments.C):
                 params = {"C": C, "gamma": width / data[0].shape[1]}
-                peer = fastest_peer(constraints, data, cap, **params)
+                peer = measure_capped(peer_for(constraints, **params), data, arguments.cap)
                 one, two = (measure(SVOR(constraints, **params), data, t, 3) for t in (1, 2))
                 ratios.append((peer.fit / one.fit, peer.fit / two.fit, peer.predict / one.predict))
                 row(
-                    *(name, width, C, f"{'>' * int(peer.capped)}{peer.fit:.1f}", f"{one.fit:.2f}"),
+                    *(name, set_name, f"{width:g}", f"{C:g}"),
+                    *(f"{'>' * int(peer.capped)}{peer.fit:.1f}", f"{one.fit:.2f}"),
                     *(f"{ratio:.0f}x" for ratio in ratios[-1]),
                     *(f"{one.mae:.4f}", f"{peer.mae:.4f}", f"{one.model.gap_:.0e}"),
                 )
-        print(f"geometric means {gmean(ratios, nan_policy='omit').round(1)}")
-        print(f"least {np.nanmin(ratios, axis=0).round(1)}")
+        means = (f"**{mean:.0f}x**" for mean in gmean(ratios, nan_policy="omit"))
+        row(name, "geometric mean", *[""] * 4, *means, *[""] * 3)
 
 
-def small(cap):
+def small(arguments):
     header("set", "rows", "C", "IMC ms", "faster peer", "EXC ms", "peer")
     for name, C in product(("pyrimidines", "machine_cpu", "boston"), (1, 10, 100)):
         data = first_split(name)
@@ -69,14 +76,19 @@ def small(cap):
         row(name, len(data[1]), C, *(f"{t:.2f}" for t in (ms[0], min(ms[1:3]), *ms[3:])))
 
 
-def linear(cap):
+def linear(arguments):
     data = first_split("ohsumed", train_size=15_000, grouped=False)
-    peer = fastest_peer("implicit", data, cap, kernel="linear")
+    peer = measure_capped(peer_for("implicit", kernel="linear"), data, arguments.cap)
     header("threads", "peer s", "ours s", "ratio", "MAE", "peer's", "gap")
     for threads in (1, 2):
         ours = measure(SVOR(kernel="linear"), data, threads, 3)
         row(
-            *(threads, f"{peer.fit:.1f}", f"{ours.fit:.2f}", f"{peer.fit / ours.fit:.0f}x"),
+            *(
+                threads,
+                f"{'>' * int(peer.capped)}{peer.fit:.1f}",
+                f"{ours.fit:.2f}",
+                f"{peer.fit / ours.fit:.0f}x",
+            ),
             *(f"{ours.mae:.4f}", f"{peer.mae:.4f}", f"{ours.model.gap_:.0e}"),
         )
 
@@ -87,9 +99,9 @@ def path_errors(X, y, train, held_out, points):
         return [np.abs(fit(**point).predict(X[held_out]) - y[held_out]).mean() for point in points]
 
 
-def grid(cap):
+def grid(arguments):
     X, y, X_test, y_test = first_split("california", train_size=2000)
-    axes = {"gamma": [0.001, 0.01, 0.1, 1, 10], "C": [0.01, 0.1, 1, 10, 100]}
+    axes = {"gamma": GAMMAS, "C": [0.01, 0.1, 1, 10, 100]}
     points = sorted(ParameterGrid(axes), key=lambda point: (point["gamma"], point["C"]))
     folds = list(StratifiedKFold(5, shuffle=True, random_state=0).split(X, y))
 
@@ -115,18 +127,46 @@ def grid(cap):
         row(name, f"{seconds:.1f}", f"{peer[0] / seconds:.0f}x", best.gamma, best.C, f"{mae:.4f}")
 
 
-def memory(cap):
-    X, target = make_friedman1(60_000, noise=1, random_state=0)
-    y = equal_frequency(target)
-    ours = measure(SVOR(), (X[:50_000], y[:50_000], X[50_000:], y[50_000:]), threads=2)
-    header("rows", "seconds", "peak GB", "MAE", "gap")
-    row(50_000, *(f"{v:.3g}" for v in (ours.fit, peak_gigabytes(), ours.mae, ours.model.gap_)))
+def hard(arguments):
+    def held_out(X, y):
+        return X[:-4000], y[:-4000], X[-4000:], y[-4000:]
+
+    X, target = make_friedman1(54_000, noise=1, random_state=0)
+    long, wide = held_out(X, equal_frequency(target)), held_out(*random_network(34_000, 200))
+    california = first_split("california", train_size=10_000, test_size=4000)
+    problems = {
+        "IMC, Friedman 1, 50,000 x 10": (SVOR(), long),
+        "IMC, tanh network, 30,000 x 200": (SVOR(), wide),
+        "EXC, the same": (SVOR("explicit"), wide),
+        "IMC, Matérn 0.5, C = 1000, California, 10,000 x 8": (
+            SVOR(C=1000, kernel="matern", nu=0.5),
+            california,
+        ),
+    }
+    header("Problem", "1 thread, s", "2 threads, s", "Gain", "Support vectors", "Test MAE", "Gap")
+    for name, (model, data) in problems.items():
+        two, one = (measure(model, data, threads) for threads in (2, 1))
+        row(
+            *(name, f"{one.fit:.1f}", f"{two.fit:.1f}", f"{one.fit / two.fit:.2f}x"),
+            *(f"{one.model.model_size_:,}", f"{one.mae:.4f}", f"{one.model.gap_:.0e}"),
+        )
+    X, y, *_ = first_split("california", train_size=2000)
+    points = [{"gamma": gamma, "C": 10.0**power} for gamma in GAMMAS for power in range(-1, 4)]
+    seconds, _ = timed(lambda: path_errors(X, y, np.arange(1600), np.arange(1600, 2000), points))
+    row(
+        "IMC, 5 x 5 grid to C = 1000 by `fit_path`, California, 1,600 x 8",
+        f"{seconds:.1f}",
+        *[""] * 5,
+    )
+    print(f"\nThe process's peak was {peak_gigabytes():.1f} GB.")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fits, small, linear, grid, memory)}
+    parts = {part.__name__: part for part in (fits, small, linear, grid, hard)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--cap", type=float, default=20, help="seconds that a peer's fit may take")
+    parser.add_argument("--widths", type=float, nargs="+", default=[0.25, 1], help="gamma times d")
+    parser.add_argument("--C", type=float, nargs="+", default=[1, 10, 100])
     arguments = parser.parse_args()
-    parts[arguments.part](arguments.cap)
+    parts[arguments.part](arguments)
