@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from ordbench.errors import InputError
+from ordbench.config.keys import GROUPS, keys_of, loader_keys
+from ordbench.errors import InputError, unknown
 from ordbench.specs import Dataset
 
 if TYPE_CHECKING:
@@ -58,8 +59,6 @@ def configs_for(
     registry: Registry,
 ) -> list[dict[str, Any]]:
     """A config for each pair, as the command line would compose it."""
-    from ordbench.config.keys import GROUPS
-
     base = dict(settings)
     for group in ("protocol", "tuning"):
         name_key, given = GROUPS[group][1], base.get(group, {})
@@ -93,8 +92,6 @@ def _solver_node(label: str | None, solver: Any) -> dict[str, Any]:
 
 
 def _splitter_node(splitter: Any) -> dict[str, Any]:
-    from ordbench.config.keys import keys_of
-
     cls = splitter if isinstance(splitter, type) else type(splitter)
     known = {} if cls is splitter else getattr(splitter, "cvargs", {}) | vars(splitter)
     return {"_target_": cls} | {key: known[key] for key in keys_of(cls) if key in known}
@@ -113,12 +110,9 @@ def _data_node(
             raise InputError("y goes with an array or a DataFrame, not with a named data set.")
         return {"label": label, **options, **data}
     if not isinstance(data, Dataset):
-        from ordbench.config.keys import keys_of
-        from ordbench.errors import unknown
-
-        for key in options.keys() - keys_of(reader.load).keys():
+        for key in options.keys() - loader_keys(reader).keys():
             raise unknown(
-                "key", f"dataset.{key}", [f"dataset.{own}" for own in keys_of(reader.load)]
+                "key", f"dataset.{key}", [f"dataset.{own}" for own in loader_keys(reader)]
             )
         data = reader.load(path=data, y=y, **options)
         return {"label": label, "_target_": data, **options, "target": data.target}

@@ -125,7 +125,7 @@ class Lab:
         return done.text
 
     def shell(self, script):
-        """Run a page's lines of `ordbench` and `export` in this process, and return their output."""
+        """Run a page's lines of `ordbench` and `export` in this process. Returns their output."""
         output = []
         for line in script.replace("\\\n", "").splitlines():
             program, *words = shlex.split(line, comments=True) or [None]

@@ -13,8 +13,8 @@ from yaml import YAMLError
 from ordbench.checks import Check, checks_for
 from ordbench.cli import load_plugins
 from ordbench.errors import InputError
-from ordbench.workers.machine import usable_memory
 from ordbench.workers import nursery
+from ordbench.workers.machine import usable_memory
 from ordbench.workers.pool import Call, Pool
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
-import inspect
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from ordbench.cli import COMMANDS, load_plugins
-from ordbench.config.keys import keys_of
+from ordbench.config.keys import REQUIRED, keys_of, loader_keys
 from ordbench.errors import unknown
 from ordbench.space import LinearRange
 
@@ -32,7 +33,7 @@ def main(argv: list[str]) -> int:
     whole = [section for section in SECTIONS if not wanted or section in wanted]
     found = {
         section: list(entries(registry))
-        for section, entries in SECTIONS.items()
+        for section, entries in (SECTIONS | {"solvers": partial(_solvers, wanted=wanted)}).items()
         if section in whole or set(wanted) - set(whole)
     }
     known = [*SECTIONS, *(name for entries in found.values() for name, _, _ in entries)]
@@ -49,39 +50,45 @@ def main(argv: list[str]) -> int:
                 lines = [Text(first), *(Text(line, "dim") for line in rest if line)]
                 table.add_row(name, Text("\n").join(lines))
             console.print(table, "")
+    if not wanted:
+        console.print("`ordbench list NAME` shows all of a solver's parameters.")
     return 0
 
 
-def _solvers(registry: Registry) -> Iterator[Entry]:
-    from ordbench.config.options import choose_solver
-    from ordbench.protocol.estimators import solver_tasks
-
+def _solvers(registry: Registry, wanted: Sequence[str] = ()) -> Iterator[Entry]:
+    """Only those asked for are built, since that imports their libraries."""
     for name, spec in registry.solvers.items():
-        choice, origin = choose_solver({"name": name}, registry), registry.solvers.origins[name]
-        if reason := choice.fault:
-            yield name, origin.name, [f"{spec.description} [unavailable: {reason}]".strip()]
-            continue
         tuned = [
             f"{key} {axis.low:g}..{axis.high:g}{'/features' * axis.per_feature}"
             if isinstance(axis, LinearRange)
             else f"{key} {'|'.join(map(_short, getattr(axis, 'values', ['?'])))}"
             for key, axis in spec.search_space.items()
         ]
-        fixed = {k: v for k, v in choice.defaults.items() if k not in spec.search_space}
-        lines = [
-            f"{spec.description} [{', '.join(solver_tasks(spec))}]".strip(),
-            f"tuned: {', '.join(tuned)}" if tuned else "",
-            _keys({key: value for key, value in fixed.items() if "__" not in key}),
-        ]
-        yield name, origin.name, lines
+        fault, tasks, fixed = spec.unavailable, spec.tasks or (), {}
+        if {"solvers", name} & set(wanted) and not fault:
+            from ordbench.config.options import choose_solver
+            from ordbench.protocol.estimators import solver_tasks
+
+            option = choose_solver({"name": name}, registry)
+            fault, tasks = option.fault, () if option.fault else solver_tasks(spec)
+            fixed = {
+                k: v
+                for k, v in option.defaults.items()
+                if k not in spec.search_space and "__" not in k
+            }
+        remark = f"unavailable: {fault}" if fault else ", ".join(tasks)
+        first = f"{spec.description} [{remark}]" if remark else spec.description
+        lines = [first.strip(), f"tuned: {', '.join(tuned)}" if tuned else "", _keys(fixed)]
+        yield name, registry.solvers.origins[name].name, lines
 
 
 def _datasets(registry: Registry) -> Iterator[Entry]:
-    from ordbench.config.options import choose_data
-
     for name, spec in registry.datasets.items():
-        keys = _keys(choose_data({"name": name}, registry).defaults)
-        yield name, registry.datasets.origins[name].name, [spec.description, keys]
+        yield (
+            name,
+            registry.datasets.origins[name].name,
+            [spec.description, _keys(loader_keys(spec))],
+        )
 
 
 def _metrics(registry: Registry) -> Iterator[Entry]:
@@ -122,14 +129,14 @@ def _keys(defaults: Mapping[str, Any]) -> str:
 
 
 def _short(value: Any) -> str:
-    from ordbench.config.grammar import format_value
+    if value is REQUIRED or isinstance(value, str):
+        return "???" if value is REQUIRED else value
+    return json.dumps(
+        value, separators=(",", ":"), default=lambda other: type(other).__name__
+    ).strip('"')
 
-    if value is inspect.Parameter.empty:
-        return "???"
-    return type(value).__name__ if hasattr(value, "get_params") else format_value(value)
 
-
-SECTIONS = {
+SECTIONS: dict[str, Callable[[Registry], Iterator[Entry]]] = {
     "solvers": _solvers,
     "datasets": _datasets,
     "metrics": _metrics,

@@ -92,6 +92,11 @@ def keys_of(function: Callable[..., Any], after: int = 0) -> Config:
     }
 
 
+def loader_keys(spec: Any) -> Config:
+    """`y` is how the reader of tables gets the targets of an array, and is no key."""
+    return {k: v for k, v in keys_of(spec.load).items() if not (spec.reads_tables and k == "y")}
+
+
 def source_keys(spec: Any) -> list[str]:
     """The keys of a data set that say what is read, as against what is made of it."""
     keys = keys_of(spec.load).items()

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from ordbench.config.keys import Config, keys_of, source_keys
+from ordbench.config.keys import Config, keys_of, loader_keys, source_keys
 from ordbench.errors import InputError, one_line
 from ordbench.protocol.estimators import default_params
 from ordbench.protocol.splits import from_class
@@ -74,9 +74,7 @@ def choose_data(given: Mapping[str, Any], registry: Registry) -> Option[DatasetS
         # Its keys have been applied already, and only tell it from other uses of the same rows.
         return Option(spec.name, spec, None, node, dict.fromkeys(node), {"label": label})
     spec = registry.datasets[str(name)]
-    defaults = keys_of(spec.load)
-    if spec.reads_tables:
-        defaults.pop("y", None)
+    defaults = loader_keys(spec)
     if inspect.getfullargspec(spec.load).varkw:
         defaults = dict.fromkeys(node) | defaults
     if "path" in source_keys(spec) and node.get("path"):

@@ -39,14 +39,18 @@ class Sources:
 
     def __init__(self) -> None:
         self.modules: dict[str, Module] = {}  # by path
-        self._find = cache(_find)
+        self._find, self._own, self._library = (
+            cache(_find),
+            cache(self._module),
+            cache(self._versions),
+        )
 
     def trace(self, roots: Iterable[Root], packages: Iterable[str] = ()) -> Trace:
         """The statements that the roots reach, and those that act when their module is imported.
 
         A module is own, and is followed, if it is in one of `packages` or is not installed.
         """
-        tops, trace = {package.partition(".")[0] for package in packages}, Trace()
+        tops, trace = frozenset(package.partition(".")[0] for package in packages), Trace()
         counted: dict[Module, set[Statement]] = defaultdict(set)
         seen, waiting = set[Root](), list(roots)
         while waiting:
@@ -65,8 +69,8 @@ class Sources:
                 waiting += [(name, ""), *self._beyond(module, wanted, found)]
             for statement in found:
                 counted[module].add(statement)
-                trace.reached[module] |= statement.binds
-                waiting += module.needs(statement)
+                trace.reached[module].update(statement.binds)
+                waiting += [(other, inner) for other, inner in statement.needs]
         for module, statements in counted.items():
             trace.versions[f"module {module.name}"] = version_of(statements)
         return trace
@@ -80,7 +84,7 @@ class Sources:
         inner = pkgutil.iter_modules([str(Path(module.path).parent)], f"{module.name}.")
         return [(other.name, wanted) for other in inner]
 
-    def _own(self, name: str, tops: set[str]) -> Module | None:
+    def _module(self, name: str, tops: frozenset[str]) -> Module | None:
         top, spec = name.partition(".")[0], name and self._find(name)
         if not spec or not spec.has_location or not spec.origin or _is_standard(spec.origin):
             return None
@@ -90,7 +94,7 @@ class Sources:
             self.modules[spec.origin] = Module(name, spec.origin, spec.parent or "")
         return self.modules[spec.origin]
 
-    def _library(self, name: str) -> dict[str, str]:
+    def _versions(self, name: str) -> dict[str, str]:
         top = name.partition(".")[0]
         spec = self._find(top) if top != "ordbench" else None
         places = [spec.origin or "", *(spec.submodule_search_locations or ())] if spec else []
@@ -112,11 +116,13 @@ def _find(name: str) -> ModuleSpec | None:
     return None
 
 
+@cache
 def is_installed(path: str) -> bool:
     folders = [*site.getsitepackages(), site.getusersitepackages()]
     return path.startswith(tuple(folders)) or "site-packages" in Path(path).parts
 
 
+@cache
 def _is_standard(path: str) -> bool:
     return path.startswith(sysconfig.get_path("stdlib")) and not is_installed(path)
 

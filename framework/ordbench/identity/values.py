@@ -133,8 +133,9 @@ class Describer:
             self(value.__bases__)
         filed = hasattr(sys.modules.get(module), "__file__") and module != "__main__"
         nameless = "<" in value.__qualname__
-        if filed:
-            self.roots.add((module, value.__qualname__.partition(".")[0]))
+        outermost = value.__qualname__.partition(".")[0]
+        if filed:  # A lambda has no name by which to find its statement.
+            self.roots.add((module, None if outermost == "<lambda>" else outermost))
         if module == "builtins" or (filed and not nameless):
             return name
         code = digest(self(_contents(value)))

@@ -14,14 +14,14 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 
+from ordbench.cache import cached
 from ordbench.errors import InputError
 from ordbench.store import quiet_client
 from ordbench.store.location import Location, locate
@@ -169,9 +169,10 @@ def _drafting(location: Location, file: Path) -> Iterator[Path]:
 
 def _empty_store() -> bytes:
     """MLflow takes seconds to migrate a new store, so one is kept for each of its versions."""
-    kept = user_cache_path("ordbench") / f"mlflow-{version('mlflow')}.db"
-    with suppress(OSError):
-        return kept.read_bytes()
+    return cached(f"mlflow-{version('mlflow')}.db", _migrated)
+
+
+def _migrated() -> bytes:
     from sqlalchemy import Engine, event
 
     def unsynced(connection: Any, _: Any) -> None:
@@ -184,9 +185,4 @@ def _empty_store() -> bytes:
             quiet_client(locate(folder).uri)
         finally:
             event.remove(Engine, "connect", unsynced)
-        contents = Path(folder, "mlflow.db").read_bytes()
-    with suppress(OSError):
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        (draft := kept.with_suffix(f".{os.getpid()}")).write_bytes(contents)
-        draft.replace(kept)
-    return contents
+        return Path(folder, "mlflow.db").read_bytes()
