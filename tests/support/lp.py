@@ -1,7 +1,13 @@
-"""The LP family's problems, stated whole and in the primal, with none of the product's code."""
+"""Data for the LP family, and its problems stated whole with none of the product's code."""
+
+import warnings
 
 import cvxpy as cp
 import numpy as np
+from sklearn.preprocessing import scale
+
+from ordbench_plugins.datasets.nonflat import CURVES
+from ordbench_plugins.solvers import LPSVR, MSLPSVC, MSLPSVR, MultiKernelLPSVR
 
 
 def curve(seed, n=60, d=1, noise=0.1):
@@ -10,6 +16,25 @@ def curve(seed, n=60, d=1, noise=0.1):
     X = rng.uniform(-2, 2, (n, d))
     y = np.sin(2 * X[:, 0]) + 2 * np.exp(-30 * X[:, -1] ** 2) + rng.normal(0, noise, n)
     return X, y
+
+
+def stiff_fit(seed, most_rows=300):
+    """A fit at C from 100 to 10,000, with any width, on exact or noisy values."""
+    rng, shape = np.random.default_rng(seed), CURVES[seed % len(CURVES)]
+    n, d = int(rng.integers(20, most_rows)), int(rng.choice([1, 1, 2, 5]))
+    X = rng.random((n, d))
+    y = shape.function(shape.interval[0] + np.ptp(shape.interval) * X[:, 0])
+    X, y = scale(X), scale(y + rng.normal(0, shape.noise * rng.choice([0, 1, 1]), n))
+    C, gamma = 10 ** rng.uniform(2, 4), 10 ** rng.uniform(-2, 3) / d
+    epsilon = rng.choice([0, 1e-3, 0.01, 0.1, 0.5])
+    model, y = [
+        (LPSVR(C, epsilon, gamma=gamma), y),
+        (MultiKernelLPSVR(gamma, C, epsilon), y),
+        (MSLPSVR(gamma, C, epsilon), y),
+        (MSLPSVC(gamma, C), y > 0),
+    ][seed % 4]
+    with warnings.catch_warnings(action="ignore"):
+        return model.fit(X, y)
 
 
 def whole_lp(K, y, C, epsilon=None, U=None, theta_penalty=0.0, weight=1.0):

@@ -30,7 +30,6 @@ RIVALS = ("CatBoost", "LightGBM")
 def case(name, *more):
     """A test's parameters, marked if the name needs an extra."""
     marks = [pytest.mark.extras] * name.endswith("CatBoost")
-    marks += [pytest.mark.xfail(reason="the LP family is being moved over")] * ("LPSV" in name)
     return pytest.param(name, *more, marks=marks)
 
 

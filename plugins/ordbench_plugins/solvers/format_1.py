@@ -52,12 +52,20 @@ def _adaptive_svor(state: State) -> None:
     state["weights_"] = dict.fromkeys(names, 1 / len(models))
 
 
+def _mslp_svr(state: State) -> None:
+    state["prune"] = 0.0
+    if "_expansion" in state:
+        state["bounds_"] = np.array([-np.inf, np.inf])
+        state["feature_bounds_"] = np.outer(state["bounds_"], np.ones(state["n_features_in_"]))
+
+
 # By the name of the estimator's class or of one of its bases. Unfitted states come here too.
 _UPGRADES: dict[str, Callable[[State], None]] = {
     "ClassifierMixin": _classifier,
     "ThresholdModel": _threshold_model,
     "AdaptiveSVOR": _adaptive_svor,
     "SparseKernelModel": _sparse_kernel_model,
+    "MSLPSVR": _mslp_svr,
 }
 
 

@@ -5,17 +5,38 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ordbench_plugins.numerics.kernels import Kernel
+from ordbench_plugins.numerics.lp.sample import Sample
 from ordbench_plugins.solvers.base import KERNEL_CONSTRAINTS
+from ordbench_plugins.solvers.docstrings import documented
 from ordbench_plugins.solvers.sparse_base import REGRESSOR_CONSTRAINTS, SparseRegressor
+from ordbench_plugins.solvers.sparse_docstrings import ENTRIES
 
 
+@documented(ENTRIES)
 class LPSVR(SparseRegressor):
-    """Kernel regression that keeps few training rows. With f = K beta + b:
+    """Kernel regression that keeps few training rows, as a linear program.
+
+    With f = K beta + b, it solves::
 
         min  1/2 |beta|_1 + C sum max(0, |y_i - f(x_i)| - epsilon)
 
-    `backend` names the cvxpy solver, and `tol` is the relative gap that counts as converged.
-    After `fit`, `support_` holds the training rows kept and `dual_coef_` their beta.
+    Parameters
+    ----------
+    {C, epsilon, kernel, gamma, degree, coef0, nu, tol, backend, trace}
+
+    Attributes
+    ----------
+    {gamma_, stage_support_, support_, dual_coef_, intercept_, coef_, objective_}
+    {model_size_, gap_, converged_, n_iter_, summary_, trace_, n_features_in_, feature_names_in_}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ordbench_plugins.solvers import LPSVR
+    >>> X = np.linspace(0, 6, 200)[:, None]
+    >>> model = LPSVR(epsilon=0.01, gamma=0.5).fit(X, np.sin(X[:, 0]))
+    >>> model.predict([[np.pi / 2]]).round(1), model.model_size_ < 15
+    (array([1.]), True)
     """
 
     _parameter_constraints: ClassVar = {**KERNEL_CONSTRAINTS, **REGRESSOR_CONSTRAINTS}
@@ -25,7 +46,7 @@ class LPSVR(SparseRegressor):
         C: float = 1.0,
         epsilon: float = 0.1,
         kernel: Any = "rbf",
-        gamma: float | str = "scale",
+        gamma: float | str = "robust",
         *,
         degree: int = 3,
         coef0: float = 1.0,
@@ -45,7 +66,7 @@ class LPSVR(SparseRegressor):
         self.backend = backend
         self.trace = trace
 
-    def _kernels(self, X: np.ndarray, weight: np.ndarray, centres: np.ndarray) -> list[Kernel]:
-        kernel = self._make_kernel(self.gamma, X, weight)
+    def _kernels(self, sample: Sample, weight: np.ndarray) -> list[Kernel]:
+        kernel = self._make_kernel(self.gamma, sample.X, weight)
         self.gamma_ = kernel.gamma
         return [kernel]

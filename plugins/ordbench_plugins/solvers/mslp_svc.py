@@ -1,17 +1,19 @@
 """The classification form of MSLP-SVR."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import combinations
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 
+from ordbench_plugins.numerics.kernels import Columns
 from ordbench_plugins.numerics.lp.loss import Loss
 from ordbench_plugins.numerics.lp.stages import fit_in_stages
-from ordbench_plugins.numerics.pairs import distinct_rows
 from ordbench_plugins.solvers.base import CLASS_CONSTRAINTS
-from ordbench_plugins.solvers.labels import declared_classes, encode_labels, weigh_classes
+from ordbench_plugins.solvers.classifier import Classifier
+from ordbench_plugins.solvers.diagnosis import doubt, rows_of_each_class
+from ordbench_plugins.solvers.docstrings import documented
 from ordbench_plugins.solvers.multikernel import (
     STAGED_CONSTRAINTS,
     Admissible,
@@ -19,16 +21,57 @@ from ordbench_plugins.solvers.multikernel import (
     MultiKernel,
     Semiparametric,
 )
-from ordbench_plugins.solvers.sparse_base import LP_CONSTRAINTS, Sample, SparseKernelModel
+from ordbench_plugins.solvers.sparse_base import (
+    LP_CONSTRAINTS,
+    Memory,
+    SparseKernelModel,
+    shared_sample,
+)
+from ordbench_plugins.solvers.sparse_docstrings import ENTRIES
 
 
-class MSLPSVC(ClassifierMixin, Semiparametric, MultiKernel, SparseKernelModel):
-    """The stages of `MSLPSVR` with the hinge loss. For y in {-1, 1}, stage m is
+@documented(ENTRIES)
+class MSLPSVC(Classifier, Semiparametric, MultiKernel, SparseKernelModel):
+    """The stages of `MSLPSVR` with the hinge loss.
 
-        min  1/2 |beta|_1 + C sum max(0, 1 - y_i f(x_i)),    f = K_m beta + U theta + b
+    For y in {-1, 1} and f = K_m beta + U theta + b, stage m solves::
 
-    With more than two classes each pair gets a model, and they vote; no order is assumed.
-    `objective_` is then the sum over the pairs.
+        min  1/2 |beta|_1 + C sum max(0, 1 - y_i f(x_i))
+
+    With more than two classes each pair gets a model, and they vote. No order is assumed.
+
+    Parameters
+    ----------
+    {gammas, C, n_kernels, admissible, theta_penalty}
+    classes : array-like of shape (n_classes,) or None, default=None
+        The labels, in the order of `ordered_classes_`. It may name classes that have no training
+        rows, which are never predicted.
+    {class_weight, kernel, degree, coef0, nu, tol, backend, trace}
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted as scikit-learn sorts them, and as the columns of `decision_function`.
+    {ordered_classes_, gammas_, stage_support_, support_}
+    dual_coef_ : ndarray of shape (n_pairs, model_size_)
+        The coefficients for each pair of `classes_` that have rows: (0, 1), (0, 2) and so on. A
+        positive f votes for the second.
+    intercept_ : ndarray of shape (n_pairs,)
+        The constant b of each pair.
+    coef_ : ndarray of shape (n_pairs, n_features)
+        The weight of each feature in each pair. Only with ``kernel="linear"``.
+    objective_ : float
+        The optimum of the last stage, summed over the pairs.
+    {model_size_, gap_, converged_, n_iter_, summary_, trace_, n_features_in_, feature_names_in_}
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from ordbench_plugins.solvers import MSLPSVC
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> y = np.where(np.hypot(*X.T) < 1, "inside", "outside")
+    >>> MSLPSVC().fit(X, y).predict([[0, 0], [1.5, 0]]).tolist()
+    ['inside', 'outside']
     """
 
     _parameter_constraints: ClassVar = {**LP_CONSTRAINTS, **STAGED_CONSTRAINTS, **CLASS_CONSTRAINTS}
@@ -66,28 +109,59 @@ class MSLPSVC(ClassifierMixin, Semiparametric, MultiKernel, SparseKernelModel):
         self.backend = backend
         self.trace = trace
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        classes = declared_classes(y, self.classes)
-        X, y, weight = self._training_input(X, y, sample_weight)
-        self.classes_, ranks = encode_labels(y, weight, classes, ordered=False)
-        weight = weigh_classes(weight, ranks, self.classes_, self.class_weight)
-        settings = self._settings()
-        kernels = self._kernels(X, weight, distinct_rows(X, weight)[0])
-        self._pairs = np.array(list(combinations(np.unique(ranks[weight > 0]), 2)))
+    @documented()
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Score the classes.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_classes)
+            For two classes f, which is positive for ``classes_[1]``. For more, the votes for each
+            of `classes_`, with ties broken by the margins.
+        """
+        return self._scores(self._prediction_input(X))
+
+    @documented()
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict the class with the most votes.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            The labels.
+        """
+        return self._labels(self._prediction_input(X))
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, memory: Memory) -> None:
+        X, ranks, weight = self._ranked_input(X, y, sample_weight, ordered=False)
+        places = self.classes_.searchsorted(self.ordered_classes_)[ranks]
+        settings = self._settings(memory)
+        self._pairs = np.array(list(combinations(np.unique(places[weight > 0]), 2)))
+        share = partial(shared_sample, X, places, memory=memory, sharers=len(self._pairs))
+        kernels = self._kernels(share(weight), weight)
         models = []
         for pair in self._pairs:
-            sample = Sample.merged(X, ranks, weight * np.isin(ranks, pair))
+            sample = share(weight * np.isin(places, pair))
             loss = Loss.hinge(np.where(sample.y == pair[1], 1.0, -1.0), self.C * sample.weight)
             admissible = self._admissible_values(X[sample.rows]).T
-            groups = sample.groups(kernels)
+            groups = [sample.group(kernel) for kernel in kernels]
             models.append(fit_in_stages(groups, admissible, loss, settings, self.theta_penalty))
         self._keep(X, models, settings)
-        self.dual_coef_ = np.vstack([beta for _, beta in self._expansion]).T
         self.intercept_ = self._intercept
-        return self
+        if memory is None:
+            predicted = self._labels(X[rows_of_each_class(ranks, weight)])
+            widest = Columns.from_plain(self._expansion[0][0])
+            self._warn(doubt(self, X, weight, predicted, widest))
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """f(x) for two classes. For more, each class's votes, with ties broken by the margins."""
+    def _scores(self, X: np.ndarray) -> np.ndarray:
         outputs = self._outputs(X)
         if len(self.classes_) == 2:
             return outputs[:, 0]
@@ -96,8 +170,6 @@ class MSLPSVC(ClassifierMixin, Semiparametric, MultiKernel, SparseKernelModel):
         margins = outputs @ (upper - lower)
         return votes + margins / (3 * (np.abs(margins) + 1))
 
-    def predict(self, X: Any) -> np.ndarray:
-        scores = self.decision_function(X)
-        return self.classes_[
-            (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-        ]
+    def _labels(self, X: np.ndarray) -> np.ndarray:
+        scores = self._scores(X)
+        return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]

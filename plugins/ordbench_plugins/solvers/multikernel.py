@@ -7,6 +7,7 @@ import numpy as np
 
 from ordbench import InputError
 from ordbench_plugins.numerics.kernels import Kernel
+from ordbench_plugins.numerics.lp.sample import Sample
 from ordbench_plugins.numerics.lp.widths import gamma_ladder
 from ordbench_plugins.solvers.base import COUNT, NOT_NEGATIVE, POSITIVE, KernelEstimator
 
@@ -31,7 +32,11 @@ class MultiKernel(KernelEstimator):
     gammas: Gammas
     n_kernels: int
 
-    def _kernels(self, X: np.ndarray, weight: np.ndarray, centres: np.ndarray) -> list[Kernel]:
+    @property
+    def _has_width(self) -> bool:
+        return str(self.kernel) in _METRICS
+
+    def _kernels(self, sample: Sample, weight: np.ndarray) -> list[Kernel]:
         """The kernels, widest first."""
         gammas: Any = self.gammas
         if np.ndim(gammas):
@@ -40,11 +45,12 @@ class MultiKernel(KernelEstimator):
             if not (numbers and np.all(np.isfinite(gammas) & (gammas > 0))):
                 raise InputError(f"gammas must be positive numbers, not {self.gammas!r}.")
             gammas = np.sort(gammas)
-        elif metric := _METRICS.get(str(self.kernel)):
-            gammas = gamma_ladder(X[centres].astype(float), metric, self.n_kernels, gammas)
+        elif self._has_width:
+            widest, narrowest = sample.natural_gammas(_METRICS[self.kernel])
+            gammas = gamma_ladder(widest, gammas or narrowest, self.n_kernels)
         else:
-            gammas = [gammas or "scale"]
-        kernels = [self._make_kernel(gamma, X, weight) for gamma in gammas]
+            gammas = [gammas or "robust"]
+        kernels = [self._make_kernel(gamma, sample.X, weight) for gamma in gammas]
         self.gammas_ = np.array([kernel.gamma for kernel in kernels])
         return kernels
 

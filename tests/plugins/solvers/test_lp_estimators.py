@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,6 +19,7 @@ from ordbench_plugins.solvers import LPSVR, MSLPSVC, MSLPSVR, MultiKernelLPSVR
 from support.docs import blocks
 from support.lp import curve
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*LPSV[RC]:UserWarning")
 REGRESSORS = [LPSVR, MultiKernelLPSVR, MSLPSVR]
 X, target = curve(0, d=2, noise=0.3)
 y = np.digitize(target, [-0.4, 0.6])
@@ -84,14 +86,53 @@ def test_badly_scaled_input_converges_or_says_why_not(model, rows, parameters):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         model.set_params(**parameters).fit(rows, np.arange(len(rows)) % 2)
-    assert [w.category for w in caught] == ([] if model.converged_ else [ConvergenceWarning])
+    assert (ConvergenceWarning in [w.category for w in caught]) != model.converged_
     assert model.converged_ or "Standardise" in model.summary_
     assert np.isfinite(model.predict(rows)).all()
 
 
-def test_too_many_rows_are_refused(model):
-    with pytest.raises(InputError, match=r"at most 10,000 training rows.*Use ocvm"):
-        model.fit(np.zeros((10_001, 1)), np.arange(10_001) % 2)
+@pytest.mark.parametrize(
+    ("shape", "kernel"), [((10_001, 6), "rbf"), ((10_001, 1), "laplacian"), ((100_001, 1), "rbf")]
+)
+def test_too_many_rows_are_refused(model, shape, kernel):
+    with pytest.raises(InputError, match=r"at most 10,000 training rows, or 100,000.*Use ocvm"):
+        model.set_params(kernel=kernel).fit(np.zeros(shape), np.arange(shape[0]) % 2)
+
+
+def test_a_path_gives_what_fit_gives(model):
+    width, weight = "gamma" if isinstance(model, LPSVR) else "gammas", 1 + np.arange(len(y)) % 3
+    path = model.fit_path(X, y, weight)
+    for params in [{"C": 0.3}, {width: 2.0}, {width: 2.0, "C": 0.3, "kernel": "laplacian"}, {}]:
+        shared, alone = path(**params), clone(model).set_params(**params).fit(X, y, weight)
+        assert shared.get_params() == alone.get_params()
+        assert shared.objective_ == pytest.approx(alone.objective_, rel=1e-6)
+        assert shared.predict(X) == pytest.approx(alone.predict(X), abs=1e-6)
+    assert not hasattr(model, "support_")
+
+
+def test_only_a_linear_model_has_coef(model):
+    assert not hasattr(clone(model).fit(X, y), "coef_")
+    fitted = model.set_params(kernel="linear").fit(X, X @ [2, -1] > 0.5)
+    assert fitted.coef_.shape == ((1, 2) if is_classifier(model) else (2,))
+    linear = (X @ fitted.coef_.T + fitted.intercept_).ravel()
+    assert linear == pytest.approx(outputs(model, X, X @ [2, -1] > 0.5))
+
+
+@pytest.mark.parametrize("estimator", REGRESSORS)
+@pytest.mark.parametrize(
+    ("rows", "targets", "C", "message"),
+    [
+        (X, 0.21 * target / np.ptp(target), 1, r"tube is too wide.*epsilon=0.1.*span 0.21"),
+        (X, np.r_[1e6, target[1:] / 100], 0.3, "tube is too wide"),
+        (pd.DataFrame(X * [1, 1e4], columns=["carat", "price"]), target, 1, "'price'.*swamps"),
+        (X, target, 1e-4, "for every row. At C=0.0001"),
+    ],
+)
+def test_a_useless_fit_names_its_cause(estimator, rows, targets, C, message):
+    with pytest.warns(UserWarning, match=message):
+        estimator(C=C).fit(rows, targets)
+    with warnings.catch_warnings(action="error"):
+        estimator(C=C).fit_path(rows, targets)()
 
 
 @pytest.mark.parametrize("labels", [[5, 6, 7], [-1, 0, 1], [1, 5, 10], [0.5, 1, 1.5], list("bca")])
@@ -106,9 +147,15 @@ def test_a_declared_order_is_kept_and_an_absent_class_never_predicted():
     text = np.array(["low", "medium", "high"])[y]
     declared = MSLPSVC(classes=order).fit(X, text)
     categorical = MSLPSVC().fit(X, pd.Series(pd.Categorical(text, order, ordered=True)))
-    assert list(declared.classes_) == list(categorical.classes_) == order
+    assert list(declared.ordered_classes_) == list(categorical.ordered_classes_) == order
+    assert list(declared.classes_) == sorted(order)
     assert set(declared.predict(np.vstack([X, 50 * X]))) == set(text)
     assert declared.score(X, text) > 0.8
+
+
+def test_two_classes_in_a_declared_order_are_scored_as_scikit_learn_assumes():
+    text = np.where(target > 0, "high", "low")
+    assert get_scorer("roc_auc")(MSLPSVC(classes=["low", "high"]).fit(X, text), X, text) > 0.9
 
 
 def test_a_class_of_one_row_fits_and_one_class_does_not():

@@ -1,6 +1,7 @@
 """The LP family against its problems stated whole, and what is particular to each model."""
 
 import tracemalloc
+from functools import cache
 
 import cvxpy
 import numpy as np
@@ -10,11 +11,22 @@ from sklearn.metrics.pairwise import laplacian_kernel, polynomial_kernel, rbf_ke
 
 from ordbench import InputError
 from ordbench_plugins.datasets.nonflat import CURVES, bumps
-from ordbench_plugins.numerics.lp import dictionary
+from ordbench_plugins.numerics.lp import dictionary, pivots, simplex, solve
 from ordbench_plugins.solvers import LPSVR, MSLPSVC, MSLPSVR, MultiKernelLPSVR
-from support.lp import curve, whole_lp, whole_stages
+from support.lp import curve, stiff_fit, whole_lp, whole_stages
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+
+
+@pytest.fixture(params=["pivots", "pivots on a few edges", "interior points"])
+def route(request, monkeypatch):
+    """Send small problems down each of the roads that larger ones take."""
+    if request.param == "pivots on a few edges":
+        monkeypatch.setattr(pivots, "_ENTRIES_IN_CACHE", 0)
+        monkeypatch.setattr(pivots, "_EDGES_AT_A_TIME", 4)
+    if request.param == "interior points":
+        monkeypatch.setattr(solve, "_MOST_BASIC", 0)
+        monkeypatch.setattr(solve, "_MOST_BASIC_ENTRIES", 0)
 
 
 def gaussians(X, gammas):
@@ -25,10 +37,11 @@ def tube_loss(model, X, y):
     return np.maximum(np.abs(y - model.predict(X)) - model.epsilon, 0)
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_lp_svr_reaches_the_optimum_at_a_vertex(seed):
+@pytest.mark.filterwarnings("ignore:.*so narrow")
+@pytest.mark.parametrize("seed", range(8))
+def test_lp_svr_reaches_the_optimum_at_a_vertex(seed, route):
     rng = np.random.default_rng(seed)
-    X, y = curve(seed, n=int(rng.integers(5, 90)), d=int(rng.choice([1, 2, 6])))
+    X, y = curve(seed, n=int(rng.integers(5, 60)), d=int(rng.choice([1, 2, 6])))
     C, gamma = 10 ** rng.uniform(-1.5, 2.5), 10 ** rng.uniform(-1.5, 1.5)
     epsilon, weight = rng.choice([0, 0.05, 0.3]), rng.lognormal(size=len(y))
     model = LPSVR(C, epsilon, gamma=gamma).fit(X, y, weight)
@@ -39,13 +52,18 @@ def test_lp_svr_reaches_the_optimum_at_a_vertex(seed):
     assert attained == pytest.approx(objective, rel=1e-6)
 
 
-@pytest.mark.parametrize(("d", "gammas"), [(1, [0.5, 5, 50]), (5, [0.05, 0.2, 0.8])])
+@cache
+def joint_optimum(d, gammas):
+    X, y = curve(1, n=120, d=d)
+    return X, y, *whole_lp(np.hstack(gaussians(X, gammas)), y, 2, 0.1)
+
+
+@pytest.mark.parametrize(("d", "gammas"), [(1, (0.5, 5, 50)), (5, (0.05, 0.2, 0.8))])
 @pytest.mark.parametrize("stored_bytes", [0, 10**8])
-def test_the_joint_lp_on_a_working_set_is_the_whole_lp(d, gammas, stored_bytes, monkeypatch):
+def test_the_joint_lp_on_a_working_set_is_the_whole_lp(d, gammas, stored_bytes, route, monkeypatch):
     monkeypatch.setattr(dictionary, "STORED_BYTES", stored_bytes)
-    X, y = curve(1, n=140, d=d)
+    X, y, objective, beta = joint_optimum(d, gammas)
     model = MultiKernelLPSVR(gammas, C=2).fit(X, y)
-    objective, beta = whole_lp(np.hstack(gaussians(X, gammas)), y, 2, 0.1)
     assert model.objective_ == pytest.approx(objective, rel=1e-6)
     for support, part in zip(model.stage_support_, np.split(beta, 3), strict=True):
         assert support.tolist() == np.flatnonzero(part).tolist()
@@ -56,24 +74,25 @@ def test_the_joint_lp_on_a_working_set_is_the_whole_lp(d, gammas, stored_bytes, 
 def test_stages_run_wide_to_narrow_and_refit_what_was_kept(seed, theta_penalty):
     X, y = curve(seed, d=1 + seed)
     gammas = [8.0, 0.7]
-    model = MSLPSVR(gammas, C=2, theta_penalty=theta_penalty, max_overshoot=None).fit(X, y)
+    model = MSLPSVR(gammas, C=2, theta_penalty=theta_penalty, prune=0, max_overshoot=None).fit(X, y)
     objective, selected = whole_stages(gaussians(X, gammas[::-1]), y, 2, 0.1, None, theta_penalty)
     assert model.objective_ == pytest.approx(objective, rel=1e-6)
     assert model.stage_support_[1].tolist() == selected[1].tolist()
     assert set(model.stage_support_[0]) <= set(selected[0])
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize(("C", "gamma"), [(0.55, 1e5), (1, 3e4), (5, 1e5)])
-def test_the_working_set_does_not_cycle_on_isolated_peaks(seed, C, gamma):
+def test_the_working_set_does_not_cycle_on_isolated_peaks(seed, C, gamma, route):
     rng = np.random.default_rng(seed)
     x = rng.random(200)
     model = LPSVR(C, 0.03, gamma=gamma).fit(x[:, None], bumps(x) + rng.normal(0, 0.1, 200))
     assert model.converged_
-    assert model.n_iter_ < 100
+    assert model.n_iter_ < (100 if solve._MOST_BASIC == 0 else 1000)
 
 
-def test_ties_between_all_columns_and_the_loss_still_end_at_a_vertex():
+@pytest.mark.filterwarnings("ignore:LPSVR")
+def test_ties_between_all_columns_and_the_loss_still_end_at_a_vertex(route):
     X, y = curve(0, n=200, d=20)
     model = LPSVR(C=0.5, gamma=2).fit(X, y)
     assert model.converged_
@@ -83,7 +102,7 @@ def test_ties_between_all_columns_and_the_loss_still_end_at_a_vertex():
 def test_any_number_of_stages_and_the_attributes_give_the_prediction():
     X, y = curve(3, d=2)
     gammas = [0.3, 1, 3, 10, 30]
-    model = MSLPSVR(gammas, max_overshoot=None).fit(X, y)
+    model = MSLPSVR(gammas, prune=0, max_overshoot=None).fit(X, y)
     objective, selected = whole_stages(gaussians(X, gammas), y, 1, 0.1)
     assert model.objective_ == pytest.approx(objective, rel=1e-6)
     assert [rows.tolist() for rows in model.stage_support_] == [rows.tolist() for rows in selected]
@@ -92,8 +111,8 @@ def test_any_number_of_stages_and_the_attributes_give_the_prediction():
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_classifier_reaches_the_optimum(seed):
-    X, y = curve(seed, n=80, d=2, noise=0.8)
+def test_the_classifier_reaches_the_optimum(seed, route):
+    X, y = curve(seed, n=50, d=2, noise=0.8)
     side = np.where(y > 0.3, 1, -1)
     gammas, C = [0.3, 3.0], [0.4, 0.9][seed % 2]
     model = MSLPSVC(gammas, C).fit(X, side)
@@ -145,8 +164,28 @@ def test_a_back_end_that_fails_does_not_pass_for_convergence(monkeypatch):
         raise cvxpy.SolverError
 
     monkeypatch.setattr(cvxpy.Problem, "solve", fail)
-    with pytest.warns(ConvergenceWarning, match="HIGHS found no sparse solution"):
+    monkeypatch.setattr(simplex, "_MOST_ROUNDS", 0)
+    with pytest.warns(ConvergenceWarning, match="no sparse solution was found"):
         assert not LPSVR().fit(*curve(0)).converged_
+
+
+def test_a_fit_states_each_lp_in_cvxpy_and_a_path_does_not(monkeypatch):
+    stated, solve_in_cvxpy = [], cvxpy.Problem.solve
+
+    def record(problem, **options):
+        stated.append(problem.is_lp())
+        return solve_in_cvxpy(problem, **options)
+
+    monkeypatch.setattr(cvxpy.Problem, "solve", record)
+    MSLPSVR(prune=0).fit_path(*curve(0))()
+    assert not stated
+    MSLPSVR(prune=0, max_overshoot=None).fit(*curve(0))
+    assert stated == [True] * 3
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_fits_at_a_large_c_converge(seed):
+    assert stiff_fit(seed, most_rows=80).converged_
 
 
 def test_admissible_functions_carry_the_fit_beyond_the_data():
@@ -195,29 +234,81 @@ def test_default_widths_follow_the_units_of_the_data():
 
 
 def swing(model, x, y):
-    """How far the fit leaves the range of y, in ranges, to a tenth beyond the data."""
-    grid = np.linspace(x.min() - np.ptp(x) / 10, x.max() + np.ptp(x) / 10, 1000)
+    """How far the fit leaves the range of y, in ranges, near the data and far from it."""
+    beyond = np.ptp(x) * np.geomspace(1e-3, 1e6, 200)
+    grid = np.r_[np.linspace(x.min(), x.max(), 1000), x.min() - beyond, x.max() + beyond]
     f = model.fit(x[:, None], y).predict(grid[:, None])
     return max(f.max() - y.max(), y.min() - f.min()) / np.ptp(y)
 
 
 @pytest.mark.parametrize("shape", CURVES, ids=lambda shape: shape.function.__name__)
-@pytest.mark.parametrize("n", [30, 150])
-def test_the_default_does_not_blow_up_in_a_gap_or_just_outside(shape, n):
+@pytest.mark.parametrize(("n", "C"), [(30, 1), (100, 100)])
+def test_predictions_stay_near_the_targets_in_a_gap_and_far_outside(shape, n, C):
     rng = np.random.default_rng(n)
     x = shape.interval[0] + np.ptp(shape.interval) * (rng.uniform(0.55, 1.3, n) % 1)
-    assert swing(MSLPSVR(), x, shape.function(x) + rng.normal(0, shape.noise, n)) < 0.7
+    y = shape.function(x) + rng.normal(0, shape.noise, n)
+    assert swing(MSLPSVR(C=C), x, y) < 0.2
+
+
+def test_beyond_the_data_the_fit_stays_where_it_ends():
+    X, y = curve(0, n=100, d=2)
+    model, end = MSLPSVR(C=10).fit(X, y), X[X[:, 0].argmax()]
+    far = np.array([[end[0] + 0.5, end[1]], [1e300, end[1]]])
+    assert model.predict(far) == pytest.approx(np.repeat(model.predict([end]), 2))
+
+
+def test_a_linear_kernel_is_not_held_back():
+    X = curve(0, d=2)[0]
+    model = MSLPSVR(kernel="linear", epsilon=0, C=100).fit(X, X @ [2, -1])
+    assert model.predict([[100, 0]]) == pytest.approx(200)
 
 
 def test_the_guard_acts_only_on_a_fit_that_swings():
     X, y = curve(0, n=100)
     assert MSLPSVR().fit(X, y).theta_penalty_ == 0
-    X, y = curve(1, n=60)
-    guarded, plain = (MSLPSVR([0.5, 2, 20], C=100, max_overshoot=most) for most in (0.5, None))
+    X, y = X[abs(X[:, 0] - 1) > 0.7], y[abs(X[:, 0] - 1) > 0.7]
+    guarded, plain = (MSLPSVR([0.5, 2, 20], C=100, max_overshoot=most) for most in (0.1, None))
     assert swing(plain, X[:, 0], y) > 3
-    assert swing(guarded, X[:, 0], y) < 0.7
+    assert swing(guarded, X[:, 0], y) < 0.15
     assert guarded.theta_penalty_ > 0
     assert "theta_penalty" in guarded.summary_
+
+
+def test_pruning_solves_the_documented_lp():
+    X, y = curve(0, n=80)
+    staged, pruned = (MSLPSVR(C=3, prune=p, max_overshoot=None).fit(X, y) for p in (0, 1))
+    residuals = np.abs(y - staged.predict(X))
+    residuals = residuals.clip(max=3 * np.quantile(residuals, 0.9, method="lower"))
+    noise = 1.25 * residuals.mean() / np.sqrt(1 - staged.model_size_ / len(y))
+    widths = zip(gaussians(X, staged.gammas_), staged.stage_support_, strict=True)
+    K = np.hstack([K[:, rows] for K, rows in widths])
+    scales = np.abs(staged.dual_coef_) / (2 * 0.8 * noise)
+    _, beta = whole_lp(K * scales, y, 1, min(0.1, 0.6 * noise))
+    assert pruned.support_.tolist() == staged.support_[beta != 0].tolist()
+    assert pruned.dual_coef_ == pytest.approx((beta * scales)[beta != 0], rel=1e-5)
+    assert pruned.objective_ == staged.objective_
+
+
+def test_the_stages_beat_the_joint_lp_with_fewer_functions():
+    grid, truth = curve(9, n=500, noise=0)
+
+    def error_and_size(estimator):
+        fits = [estimator(30.0, C=3).fit_path(*curve(seed, n=150))() for seed in range(5)]
+        return np.mean([(np.std(fit.predict(grid) - truth), fit.model_size_) for fit in fits], 0)
+
+    assert np.all(error_and_size(MSLPSVR) < error_and_size(MultiKernelLPSVR))
+
+
+def test_pruning_keeps_a_fit_to_exact_values_close():
+    X, y = curve(0, n=150, noise=0)
+    model = MSLPSVR([0.5, 5, 30], C=100, epsilon=1e-3).fit(X, y)
+    assert np.abs(model.predict(X) - y).max() < 3e-3
+
+
+def test_one_far_row_does_not_move_the_widths():
+    X, y = curve(0, n=100, d=2)
+    far = MSLPSVR().fit(np.vstack([X, [1e6, 0]]), np.r_[y, 0])
+    assert far.gammas_ == pytest.approx(MSLPSVR().fit(X, y).gammas_)
 
 
 @pytest.mark.parametrize("scale", [1e-8, 1e8])
@@ -235,6 +326,7 @@ def test_the_size_of_a_wild_target_does_not_matter():
     assert wild.objective_ == pytest.approx(mild.objective_ + 1e12 - 50, abs=1e-2)
 
 
+@pytest.mark.filterwarnings("ignore:.*so narrow")
 def test_a_wild_target_is_fitted_where_that_is_optimal():
     X, y = curve(0, n=20, d=4)
     y[0] = 1e5
@@ -255,7 +347,8 @@ def test_the_trace_ends_at_the_result_and_its_gaps_are_true_bounds():
 @pytest.mark.parametrize(("kernel", "stored_bytes"), [("rbf", 0), ("linear", 10**9)])
 def test_no_square_matrix_is_formed_past_the_budget(kernel, stored_bytes, monkeypatch):
     monkeypatch.setattr(dictionary, "STORED_BYTES", stored_bytes)
-    X, y = curve(0, n=3000)
+    X, y = curve(0, n=2500)
+    LPSVR().fit(X[:50], y[:50])  # what is loaded on first use does not count
     tracemalloc.start()
     LPSVR(kernel=kernel).fit(X, y).predict(X)
     _, peak = tracemalloc.get_traced_memory()

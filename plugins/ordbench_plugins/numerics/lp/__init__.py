@@ -2,6 +2,6 @@
 
     min  sum_j penalty_j |beta_j| + loss(A beta + U theta)
 
-`statement` states that LP in cvxpy. The other modules find the few rows and columns worth handing
-to it (`interior`, `screening`, `vertex`) and certify its answer on all of them (`problem`).
+`statement` states that LP in cvxpy. `simplex`, or `screening` where many columns are in use, finds
+the few rows and columns worth handing to it (`vertex`). `problem` certifies an answer on them all.
 """

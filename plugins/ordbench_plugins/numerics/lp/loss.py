@@ -30,6 +30,12 @@ class Loss:
         return self.sign * self.margin
 
     @property
+    def bends(self) -> np.ndarray:
+        """For each row, the least and the greatest f that cost nothing."""
+        low = np.where(self.sign > 0, self.margin, -np.inf).max(axis=0)
+        return np.array([low, np.where(self.sign < 0, -self.margin, np.inf).min(axis=0)])
+
+    @property
     def centre(self) -> np.ndarray:
         """Multipliers inside their bounds, as much upwards as downwards: u = 0 for a tube."""
         half = np.broadcast_to(self.cost / 2, self.sign.shape)

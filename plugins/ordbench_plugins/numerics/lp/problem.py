@@ -9,6 +9,19 @@ from ordbench_plugins.numerics.lp.interior import Restricted
 from ordbench_plugins.numerics.lp.loss import Loss
 from ordbench_plugins.numerics.progress import relative_gap
 
+# Up to here, even a function for every row leaves room for the working matrices.
+ROWS_ALWAYS_SOLVED = 10_000
+_MOST_ENTRIES = 110_000_000
+
+
+class TooManyFunctionsError(Exception):
+    """The working set has outgrown the memory that a fit on many rows may take."""
+
+
+def require_room(n_functions: int, n_rows: int) -> None:
+    if n_rows > ROWS_ALWAYS_SOLVED and n_functions * n_rows > _MOST_ENTRIES:
+        raise TooManyFunctionsError(_MOST_ENTRIES // n_rows)
+
 
 class Problem:
     """`free` holds orthonormal rows, and the loss bends between -1 and 1.
@@ -30,6 +43,7 @@ class Problem:
         self._record = record
 
     def restricted(self, columns: np.ndarray) -> Restricted:
+        require_room(2 * len(self.free) + len(columns), self.free.shape[1])
         atoms = np.empty((len(self.free) + len(columns), self.free.shape[1]))
         atoms[: len(self.free)] = self.free
         self.dictionary.fill(columns, atoms[len(self.free) :])

@@ -1,17 +1,19 @@
 """One LP from end to end: screen, hand cvxpy what matters, certify."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ordbench_plugins.numerics.blocks import serial_blas
 from ordbench_plugins.numerics.lp.dictionary import Dictionary
 from ordbench_plugins.numerics.lp.free import FreeBasis
+from ordbench_plugins.numerics.lp.interior import Restricted
 from ordbench_plugins.numerics.lp.loss import Loss
-from ordbench_plugins.numerics.lp.problem import Problem
+from ordbench_plugins.numerics.lp.problem import ROWS_ALWAYS_SOLVED, Problem
 from ordbench_plugins.numerics.lp.screening import Screening
-from ordbench_plugins.numerics.lp.vertex import find_vertex
+from ordbench_plugins.numerics.lp.simplex import Simplex, Start
+from ordbench_plugins.numerics.lp.vertex import find_vertex, guess_at_vertex, guess_inside
 from ordbench_plugins.numerics.progress import Trace
 
 # Rows and columns left open beyond the doubtful ones, until the answer is certified.
@@ -22,13 +24,19 @@ _SCREENING_GAP = 1e-9
 # A target this many typical deviations from the median would drown the others in the gap.
 _OUTLYING = 1e3
 _ROWS_WORTH_THREADS = 1500
+# With more columns in use, interior points are quicker than pivots, if all rows fit in memory.
+_MOST_BASIC, _MOST_BASIC_ENTRIES = 120, 100_000
+_NONE = np.arange(0)
 
 
 @dataclass(frozen=True)
 class Settings:
+    """Unless `always_state` is set, cvxpy is spared an LP whose vertex is certified already."""
+
     tol: float
     backend: str
     trace: Trace
+    always_state: bool = True
 
 
 @dataclass(frozen=True)
@@ -39,30 +47,46 @@ class Solution:
     theta: np.ndarray
     intercept: float
     fitted: np.ndarray
+    edge: np.ndarray
     objective: float
     gap: float
     converged: bool
     n_steps: int
 
 
+@dataclass(frozen=True)
+class _Answer:
+    """`beta` holds the coefficients of `lp`, the problem on `columns`."""
+
+    lp: Restricted
+    columns: np.ndarray
+    beta: np.ndarray
+    edge: np.ndarray
+    n_steps: int
+    sparse: bool = True
+
+    @property
+    def objective(self) -> float:
+        return self.lp.objective(self.beta)
+
+
 def solve(
     dictionary: Dictionary,
-    free: np.ndarray,
+    basis: FreeBasis,
     loss: Loss,
     settings: Settings,
-    start: np.ndarray | None = None,
+    start: Start | None = None,
 ) -> Solution:
-    """Minimise the penalty plus the loss. The constant and the rows of `free` are unpenalised.
+    """Minimise the penalty plus the loss. The functions of `basis` are unpenalised.
 
-    The search begins at the free fit nearest to the predictions `start`, and if that has no loss
-    it is the answer.
+    If the free fit nearest to `start` has no loss, it is the answer.
     """
-    median = np.median(loss.levels)
-    deviations = np.abs(loss.levels - median)
-    reach = _OUTLYING * np.quantile(deviations[deviations > 0], 0.25) if deviations.any() else 0
+    levels = np.sort(loss.levels, axis=None)
+    median = levels[len(levels) // 2]
+    deviations = np.sort(np.abs(levels[levels != median] - median))
+    reach = _OUTLYING * deviations[len(deviations) // 4] if len(deviations) else 0.0
     with serial_blas() if len(loss.cost) < _ROWS_WORTH_THREADS else nullcontext():
-        basis = FreeBasis(free)
-        if deviations.max() > reach:
+        if deviations.max(initial=0.0) > reach:
             near = loss.clipped(median - reach, median + reach)
             beyond = float((loss.margin - near.margin).clip(0.0).sum(axis=0) @ loss.cost)
             solution = _solve(dictionary, basis, near, beyond, settings, start)
@@ -77,7 +101,7 @@ def _solve(
     loss: Loss,
     constant: float,
     settings: Settings,
-    start: np.ndarray | None,
+    start: Start | None,
 ) -> Solution:
     """Solve in units where the loss bends between -1 and 1; `constant` adds to the objective."""
     low, high = float(loss.levels.min()), float(loss.levels.max())
@@ -88,51 +112,79 @@ def _solve(
         loss.rescaled(centre, scale),
         lambda objective, gap: settings.trace.record(scale * objective + constant, gap),
     )
-    f = np.zeros(len(loss.cost)) if start is None else (start - centre) / scale
-    coordinates, beta = basis.atoms @ f, np.zeros(len(dictionary))
-    f = coordinates @ basis.atoms
-    objective, n_steps, sparse = problem.loss(f), 0, True
-    if objective > problem.negligible:
-        screening = Screening(problem, coordinates)
-        screening.run(_SCREENING_GAP)
-        if (answer := _finish(screening, settings)) is None:
-            answer, sparse = screening.point.beta, False
-        coordinates, beta[screening.columns] = np.split(answer, [len(coordinates)])
-        f = answer @ screening.lp.atoms
-        objective, n_steps = screening.lp.objective(answer), screening.n_steps
+    start = start or Start(np.full(len(loss.cost), centre), _NONE, _NONE)
+    answer = _search(problem, replace(start, f=(start.f - centre) / scale), settings)
+    objective, n_free, beta = answer.objective, len(basis.atoms), np.zeros(len(dictionary))
+    beta[answer.columns] = answer.beta[n_free:]
     problem.report(objective)
-    intercept, theta = basis.coefficients(scale * coordinates)
+    intercept, theta = basis.coefficients(scale * answer.beta[:n_free])
     return Solution(
         dictionary.split(scale * beta),
         theta,
         intercept + centre,
-        scale * f + centre,
+        scale * (answer.beta @ answer.lp.atoms) + centre,
+        answer.edge,
         scale * objective + constant,
         problem.gap(objective),
-        sparse and problem.gap(objective) <= settings.tol,
-        n_steps,
+        answer.sparse and problem.gap(objective) <= settings.tol,
+        answer.n_steps,
     )
 
 
-def _finish(screening: Screening, settings: Settings) -> np.ndarray | None:
-    """The first vertex that is certified, else the best that was found, if any is of use."""
-    problem, lp, point = screening.problem, screening.lp, screening.point
-    if (nearest := lp.objective(point.beta)) <= problem.negligible:
-        # The free functions fit every row. A point amid such fits is safer than a vertex.
-        return np.where(lp.tilt > 0, 0.0, point.beta)
+def _search(problem: Problem, start: Start, settings: Settings) -> _Answer:
+    """Pivots where they are quicker and end certified, and otherwise interior points."""
+    coordinates = problem.free @ start.f
+    if problem.loss(coordinates @ problem.free) <= problem.negligible:
+        return _Answer(problem.restricted(_NONE), _NONE, coordinates, _NONE, 0)
+    n_rows = problem.free.shape[1]
+    many_rows = n_rows > ROWS_ALWAYS_SOLVED
+    most_basic = np.inf if many_rows else max(_MOST_BASIC, _MOST_BASIC_ENTRIES // n_rows)
+    final_gap = settings.tol / 2 if many_rows else min(settings.tol, _SCREENING_GAP)
     found = []
+    if len(coordinates) + len(start.columns) <= most_basic:
+        simplex = Simplex(problem, start)
+        if simplex.run(final_gap, most_basic) or many_rows:
+            found.append(answer := _restate(simplex, settings))
+            # Where the free functions fit every row, a point amid such fits is safer than a vertex.
+            if many_rows or (
+                answer.objective > problem.negligible
+                and problem.gap(answer.objective) <= settings.tol
+            ):
+                return answer
+        del simplex
+    screening = Screening(problem, coordinates)
+    screening.run(_SCREENING_GAP)
+    return _finish(screening, found, settings)
+
+
+def _restate(simplex: Simplex, settings: Settings) -> _Answer:
+    """cvxpy's answer on the rows and columns that the pivots chose, unless theirs is better."""
+    problem, lp, beta = simplex.problem, simplex.lp, simplex.vertex
+    if settings.always_state:
+        guess = guess_at_vertex(lp, beta, simplex.u, simplex.edge)
+        vertex = find_vertex(lp, guess, _SPARES[0], settings.backend)
+        if vertex is not None and problem.gap(lp.objective(vertex[0])) <= settings.tol:
+            beta = vertex[0]
+    return _Answer(lp, simplex.columns, beta, simplex.edge, simplex.n_steps)
+
+
+def _finish(screening: Screening, found: list[_Answer], settings: Settings) -> _Answer:
+    """The first vertex that is certified, else the best of all that were found."""
+    problem, lp, point = screening.problem, screening.lp, screening.point
+    inside = _Answer(lp, screening.columns, point.beta, _NONE, screening.n_steps, sparse=False)
+    if inside.objective <= problem.negligible:
+        return replace(inside, beta=np.where(lp.tilt > 0, 0.0, point.beta), sparse=True)
+    guess = guess_inside(lp, point)
     # Where many solutions tie, the point shows no vertex, and cvxpy needs the whole working set.
     everything = [len(lp.cost)] if lp.atoms.size <= _MOST_UNREDUCED_ENTRIES else []
     for spare in [*_SPARES, *everything]:
-        if (vertex := find_vertex(lp, point, spare, settings.backend)) is None:
+        if (vertex := find_vertex(lp, guess, spare, settings.backend)) is None:
             continue
-        beta, u = vertex
-        objective = lp.objective(beta)
-        if problem.gap(objective) > settings.tol:
-            problem.price(u)
-        if problem.gap(objective) <= settings.tol:
-            return beta
-        found.append(beta)
-    best = min(found, key=lp.objective, default=None)
+        found.append(answer := replace(inside, beta=vertex[0], sparse=True))
+        if problem.gap(answer.objective) > settings.tol:
+            problem.price(vertex[1])
+        if problem.gap(answer.objective) <= settings.tol:
+            return answer
+    best = min(found, key=lambda answer: answer.objective, default=inside)
     # The interior point is not sparse, so only a vertex that is clearly worse gives way to it.
-    return best if best is not None and lp.objective(best) <= 1.01 * nearest else None
+    return best if best.objective <= 1.01 * inside.objective else inside

@@ -1,38 +1,62 @@
 """The two ways to use several kernels: in one LP, or in one LP each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ordbench_plugins.numerics.lp.dictionary import Dictionary, Group
+from ordbench_plugins.numerics.lp.free import FreeBasis
 from ordbench_plugins.numerics.lp.loss import Loss
+from ordbench_plugins.numerics.lp.problem import require_room
+from ordbench_plugins.numerics.lp.simplex import Start
 from ordbench_plugins.numerics.lp.solve import Settings, solve
 
 PENALTY = 0.5
-_GUARDING_PENALTIES = (PENALTY / 100, PENALTY / 10, PENALTY)
 
 
 @dataclass(frozen=True)
 class Model:
-    """For each kernel, the functions kept and their coefficients; `theta` is for the user's."""
+    """For each kernel, the functions kept and their coefficients; `theta` is for the user's.
+
+    The rows `edge` lie on the bends of the loss, as far as they are known.
+    """
 
     groups: list[Group]
     coefficients: list[np.ndarray]
     theta: np.ndarray
     intercept: float
     fitted: np.ndarray
+    edge: np.ndarray
     objective: float
     gap: float
     converged: bool
     n_steps: int
     theta_penalty: float = 0.0
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.groups))
+
+    def start(self, *, penalised: bool) -> Start:
+        """Where an LP starts that has these functions as its first columns, or as free ones."""
+        return Start(self.fitted, self.edge, np.arange(self.size if penalised else 0))
+
+    def after(self, before: "Model") -> "Model":
+        """This model, answering for the LPs that led to it too."""
+        return replace(
+            self,
+            gap=max(before.gap, self.gap),
+            converged=before.converged and self.converged,
+            n_steps=before.n_steps + self.n_steps,
+        )
+
 
 def fit_jointly(
     groups: Sequence[Group], admissible: np.ndarray, loss: Loss, settings: Settings
 ) -> Model:
-    return _fit(groups, [PENALTY] * len(groups), admissible, loss, settings)
+    penalty = np.full(sum(map(len, groups)), PENALTY)
+    return fit_lp([], groups, penalty, admissible, loss, settings)
 
 
 def fit_in_stages(
@@ -41,61 +65,44 @@ def fit_in_stages(
     loss: Loss,
     settings: Settings,
     theta_penalty: float,
-    swings: Callable[[Model], bool] | None = None,
 ) -> Model:
-    """One LP a kernel, each of which refits the functions that the earlier ones kept.
-
-    While `swings` holds for the result, the last stage is solved again with a higher penalty on
-    those functions, up to that of its own.
-    """
-
-    def stage(before: Model, group: Group, penalty: float) -> Model:
-        penalties = [penalty] * len(before.groups) + [PENALTY]
-        start = None if penalty else before.fitted
-        model = _fit([*before.groups, group], penalties, admissible, loss, settings, start)
-        return replace(
-            model,
-            gap=max(before.gap, model.gap),
-            converged=before.converged and model.converged,
-            n_steps=before.n_steps + model.n_steps,
-            theta_penalty=penalty,
-        )
-
+    """One LP a kernel, each of which refits the functions that the earlier ones kept."""
     model = fit_jointly(groups[:1], admissible, loss, settings)
-    before = None
     for group in groups[1:]:
-        before, model = model, stage(model, group, theta_penalty)
-    if swings and before and any(before.groups):
-        for penalty in [higher for higher in _GUARDING_PENALTIES if higher > theta_penalty]:
-            if not swings(model):
-                break
-            model = stage(before, groups[-1], penalty)
+        penalty, start = np.full(len(group), PENALTY), model.start(penalised=theta_penalty > 0)
+        free, penalised = model.groups, [group]
+        if theta_penalty:
+            penalty = np.concatenate([np.full(model.size, theta_penalty), penalty])
+            free, penalised = [], [*model.groups, group]
+        stage = fit_lp(free, penalised, penalty, admissible, loss, settings, start)
+        model = replace(stage.after(model), theta_penalty=theta_penalty)
     return model
 
 
-def _fit(
-    groups: Sequence[Group],
-    penalties: Sequence[float],
+def fit_lp(
+    free: Sequence[Group],
+    penalised: Sequence[Group],
+    penalty: np.ndarray,
     admissible: np.ndarray,
     loss: Loss,
     settings: Settings,
-    start: np.ndarray | None = None,
+    start: Start | None = None,
 ) -> Model:
-    """Solve one LP. Groups with no penalty must come first."""
-    n_free = penalties.count(0.0)
-    free = [admissible, *(group.values() for group in groups[:n_free])]
-    dictionary = Dictionary(groups[n_free:], penalties[n_free:])
-    solution = solve(dictionary, np.vstack(free), loss, settings, start)
-    theta, *refitted = np.split(
-        solution.theta, np.cumsum([len(part) for part in free[:-1]], dtype=int)
-    )
-    coefficients = [*refitted, *solution.beta]
+    """Solve one LP, with a `penalty` for each function of the groups `penalised`."""
+    bounds = np.cumsum([len(admissible), *map(len, free)])
+    require_room(2 * bounds[-1], len(loss.cost))
+    basis = FreeBasis(np.vstack([admissible, *(group.values() for group in free)]))
+    dictionary = Dictionary(penalised, penalty)
+    solution = solve(dictionary, basis, loss, settings, start)
+    theta, *refitted = np.split(solution.theta, bounds[:-1])
+    groups, coefficients = [*free, *dictionary.groups], [*refitted, *solution.beta]
     return Model(
         [group.subset(beta != 0) for group, beta in zip(groups, coefficients, strict=True)],
         [beta[beta != 0] for beta in coefficients],
         theta,
         solution.intercept,
         solution.fitted,
+        solution.edge,
         solution.objective,
         solution.gap,
         solution.converged,

@@ -1,0 +1,62 @@
+"""The last step of MSLP-SVR: drop the functions that explain no more than noise would.
+
+A wide kernel spends many functions on a sharp feature, which a later stage then fits with one. The
+stages never drop them, since they are unpenalised. Here each function costs the same whatever its
+size, as in Breiman's garrote: its penalty is inverse to its coefficient so far.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ordbench_plugins.numerics.lp.loss import Loss
+from ordbench_plugins.numerics.lp.solve import Settings
+from ordbench_plugins.numerics.lp.stages import PENALTY, Model, fit_lp
+from ordbench_plugins.numerics.typical import tamed_weights
+
+# In deviations of normal noise: the tube that estimates best, and what a function must save.
+_TUBE, _PRICE = 0.6, 0.8
+_DEVIATION_A_MEAN = 1.25
+_LEAST_FREE_SHARE = 0.1
+_GUARDING_PENALTIES = (PENALTY / 100, PENALTY / 10, PENALTY)
+
+
+def noise(model: Model, y: np.ndarray) -> float:
+    """The deviation of the noise, from the residuals. A few wild ones do not count in full."""
+    residuals = np.sort(np.abs(y - model.fitted))
+    typical = residuals.clip(max=3 * residuals[int(0.9 * (len(y) - 1))]).mean()
+    free_share = max(1 - model.size / len(y), _LEAST_FREE_SHARE)
+    return float(_DEVIATION_A_MEAN * typical / np.sqrt(free_share))
+
+
+def prune(
+    model: Model,
+    admissible: np.ndarray,
+    y: np.ndarray,
+    epsilon: float,
+    cost: np.ndarray,
+    settings: Settings,
+    strength: float,
+    swings: Callable[[Model], bool],
+) -> Model:
+    """Refit the functions of `model`, whose `objective` is kept.
+
+    While `swings` holds for the result, a floor under the penalties rises, up to LP-SVR's own.
+    """
+    deviation, unit = noise(model, y), tamed_weights(cost).mean()
+    price = strength * _PRICE * deviation if deviation > 1e-9 * np.ptp(model.fitted) else 0.0
+    loss = Loss.tube(y, min(epsilon, _TUBE * deviation) if price else epsilon, cost / unit)
+    sizes = np.abs(np.concatenate(model.coefficients))
+
+    def refit(floor: float) -> Model:
+        penalty, start = np.maximum(price / sizes, floor / unit), model.start(penalised=True)
+        refitted = fit_lp([], model.groups, penalty, admissible, loss, settings, start)
+        return replace(refitted.after(model), objective=model.objective, theta_penalty=floor)
+
+    pruned = refit(model.theta_penalty) if price and model.size else model
+    for floor in [higher for higher in _GUARDING_PENALTIES if higher > model.theta_penalty]:
+        if not swings(pruned):
+            break
+        pruned = refit(floor)
+    return pruned
