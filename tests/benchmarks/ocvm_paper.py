@@ -7,27 +7,16 @@ import sys
 
 import pandas as pd
 
+from ordbench_plugins.datasets.published import datasets_of, references
+
 SOLVERS = ["svor_exc", "svor_imc", "sphere_exc", "sphere_imc", "ocvm"]
 PUBLISHED = {
-    "mae": {
-        "pyrimidines": [1.331, 1.294, 1.330, 1.290, 1.330],
-        "machine_cpu": [0.986, 0.990, 0.985, 0.989, 0.994],
-        "boston": [0.773, 0.747, 0.779, 0.750, 0.756],
-        "abalone": [1.391, 1.361, 1.401, 1.358, 1.356],
-        "bank": [1.512, 1.393, 1.511, 1.342, 1.501],
-        "computer": [0.602, 0.596, 0.613, 0.599, 0.611],
-        "california": [1.068, 1.008, 1.072, 1.010, 1.007],
-        "census": [1.270, 1.205, 1.268, 1.215, 1.283],
-    },
-    "mze": {
-        "pyrimidines": [0.752, 0.719, 0.731, 0.729, 0.768],
-        "machine_cpu": [0.661, 0.655, 0.672, 0.658, 0.673],
-        "boston": [0.569, 0.561, 0.575, 0.564, 0.568],
-        "abalone": [0.736, 0.732, 0.724, 0.733, 0.737],
-        "bank": [0.744, 0.751, 0.749, 0.752, 0.749],
-        "computer": [0.462, 0.473, 0.470, 0.474, 0.468],
-        "california": [0.640, 0.639, 0.646, 0.640, 0.642],
-        "census": [0.699, 0.705, 0.702, 0.706, 0.703],
+    **{
+        metric: {
+            name: [ref.mean for ref in references("ocvm", name, "", "") if ref.metric == metric]
+            for name in datasets_of("ocvm")
+        }
+        for metric in ("mae", "mze")
     },
     "fit_seconds": {
         "pyrimidines": [0.06, 0.12, 0.03, 0.10, 0.10],

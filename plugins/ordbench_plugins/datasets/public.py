@@ -75,7 +75,7 @@ def _spec(entry: PublicSet) -> DatasetSpec:
     ) -> Dataset:
         dataset = binned(_load(entry), bins, binning)
         if (bins, binning, dataset.X.shape) == (entry.bins, "frequency", entry.shape):
-            published = references("ocvm", entry.name, OCVM_CREDIT, citation("gu2010"))
+            published = references("ocvm", entry.name, OCVM_CREDIT, citation("gu2010ordinal"))
             dataset = replace(dataset, references=published)
         return with_costs(dataset, costs)
 

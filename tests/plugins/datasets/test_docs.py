@@ -2,7 +2,7 @@ import inspect
 
 from ordbench_plugins.datasets import ordbench_datasets
 from ordbench_plugins.metrics import ordbench_metrics
-from support.docs import ROOT, block, run_shell
+from support.docs import ROOT, block
 
 DATA, METRICS = "docs/data.md", "docs/metrics.md"
 
@@ -21,9 +21,9 @@ def test_every_name_and_key_is_documented():
         assert ("| higher |" in row) == spec.greater_is_better
 
 
-def test_the_example_runs_and_prints_what_the_page_shows(tmp_path):
-    (tmp_path / "loans.csv").write_text(block(DATA, "csv", "Loans"), encoding="utf-8")
-    printed = run_shell(block(DATA, "sh", "ordbench"), tmp_path, COLUMNS=200)
+def test_the_example_runs_and_prints_what_the_page_shows(lab):
+    (lab.folder / "loans.csv").write_text(block(DATA, "csv", "Loans"), encoding="utf-8")
+    printed = lab.shell(block(DATA, "sh", "ordbench"))
     assert block(DATA, "text", "12 rows") in printed
     assert "2 of 2 splits" in printed
 
