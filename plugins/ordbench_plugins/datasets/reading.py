@@ -52,6 +52,11 @@ class Reading:
     sparse_width : int or None
         The number of features, if they are sparse. There are then no `rules`.
 
+    Attributes
+    ----------
+    dates : list of str
+        The columns of `Dataset.X` that hold days since 1970.
+
     Examples
     --------
     >>> import pandas as pd
@@ -68,6 +73,11 @@ class Reading:
     target: str
     heading: Heading
     sparse_width: int | None = None
+
+    @property
+    def dates(self) -> list[str]:
+        """The columns of `Dataset.X` that hold days since 1970."""
+        return [name for name, rule in self.rules.items() if isinstance(rule, Dates)]
 
     def convert(self, rows: Any) -> Any:
         """Turn raw rows into what `Dataset.X` holds. Rows that are already so stay as they are.

@@ -67,6 +67,7 @@ def assert_equal(rows, X):
 def test_the_training_rows_have_the_right_values(trained):
     first = trained.X.iloc[0].tolist()
     assert first == [19723, 1200.5, 12, "Köln", "01067", "None", "TRUE", RAW.comment[0]]
+    assert trained.reading.dates == ["seen"]
     assert trained.X.dose[:5].isna().tolist() == [False, False, True, True, False]
 
 
