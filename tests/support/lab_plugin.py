@@ -16,11 +16,14 @@ import ordbench
 class Line(RegressorMixin, BaseEstimator):
     """Least squares. `fault` happens in every fit, or only while the file `when` exists."""
 
-    def __init__(self, shift=0.0, seconds=0.0, fault=None, when=None, random_state=None):
+    def __init__(
+        self, shift=0.0, seconds=0.0, fault=None, when=None, random_state=None, trace=True
+    ):
         self.shift = shift
         self.seconds = seconds
         self.fault = fault
         self.when = when
+        self.trace = trace
         self.random_state = random_state
 
     def fit(self, X, y):
@@ -37,7 +40,7 @@ class Line(RegressorMixin, BaseEstimator):
         self.coef_ = np.linalg.lstsq(np.c_[X, np.ones(len(X))], y, rcond=None)[0]
         self.model_size_ = len(self.coef_)
         self.converged_ = True
-        self.trace_ = [(0.1, 9.0, 0.5), (0.2, 4.0, 0.01)]
+        self.trace_ = [(0.1, 9.0, 0.5), (0.2, 4.0, 0.01)] * self.trace
         return self
 
     def predict(self, X):
@@ -61,7 +64,25 @@ def hoard():
     return kept
 
 
+def pause():
+    if not Path("paused").exists():
+        Path("paused").touch()
+        Path("pausing").touch()
+        while Path("pausing").exists():
+            time.sleep(0.01)
+
+
+def complain_once():
+    """On the first split: its warm-up fit and its own."""
+    with Path("complaints").open("a") as log:
+        log.write("x")
+    if Path("complaints").stat().st_size <= 2:
+        complain()
+
+
 FAULTS = {
+    "pauses": pause,
+    "raises_once": complain_once,
     "raises": complain,
     "exits": lambda: os._exit(3),
     "crashes": lambda: ctypes.string_at(0),

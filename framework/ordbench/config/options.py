@@ -79,6 +79,8 @@ def choose_data(given: Mapping[str, Any], registry: Registry) -> Option[DatasetS
         defaults = dict.fromkeys(node) | defaults
     if "path" in source_keys(spec) and node.get("path"):
         label = label or Path(str(node["path"])).expanduser().absolute().name.partition(".")[0]
+    elif spec.source and (which := node.get(spec.source[0])) is not None:
+        label = label or (which if isinstance(which, str) else f"{spec.name} {which}")
     return Option(
         str(label or spec.name), spec, registry.datasets.origins[spec.name], node, defaults
     )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copyreg
 import dis
 import hashlib
 import inspect
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -120,11 +122,12 @@ class Describer:
             values = {key.name: getattr(value, key.name) for key in fields(value)}
             return {"_target_": self(type(value)), **self(values)}
         try:  # What would rebuild it tells more than its repr, which may leave things out.
-            state = value.__reduce_ex__(4)
+            reduce = copyreg.dispatch_table.get(type(value))
+            state = reduce(value) if reduce else value.__reduce_ex__(4)
         except Exception:
-            return self(type(value))
+            return [self(type(value)), re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))]
         if isinstance(state, str):
-            return state
+            return f"{getattr(value, '__module__', '')}.{state}"
         return [self(type(value)), *self([state[1:3], [list(rest or ()) for rest in state[3:5]]])]
 
     def _definition(self, value: Any) -> Any:

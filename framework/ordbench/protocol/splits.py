@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -137,11 +138,14 @@ def _split_by(cls: Any, dataset: Dataset, seed: int, /, **keys: Any) -> Iterator
     times = np.arange(len(dataset.y)) if dataset.times is None else np.asarray(dataset.times)
     order = np.argsort(times, kind="stable")
     ordered = subset(dataset, order)
-    for train, test in cls(**keys).split(ordered.X, ordered.y, ordered.groups):
+    with warnings.catch_warnings(action="ignore"):  # that it ignores groups, which we check
+        pairs = cls(**keys).split(ordered.X, ordered.y, ordered.groups)
+    for train, test in pairs:
         train, test = order[train], order[test]
         if times[train].max() == times[test].min():
             train = train[times[train] < times[test].min()]
-        yield train, test
+        if len(train):
+            yield train, test
 
 
 def _folds_by(cls: Any, dataset: Dataset, asked: Folding, /, **keys: Any) -> Iterator[RowPair]:

@@ -148,7 +148,7 @@ class Planner:
                 lambda: [len(inner_folds(recipe, dataset, s.train, s.seed)) for s in splits],
             )
         needed = solver.spec.memory(n_train, dataset.X.shape[1]) if solver.spec.memory else 0
-        if needed > (limit := general.memory * 1e9 if general.memory else self._memory):
+        if needed >= (limit := general.memory * 1e9 if general.memory else self._memory):
             raise Skip(settings.title, self._too_large(solver.spec, dataset, n_train, limit))
         record = self._recorder.record(settings, recipe, dataset, space, known)
         record = replace(record, planned=len(splits), watched=[*watched, *record.watched])
@@ -221,8 +221,10 @@ class Planner:
         remedies = [f"set protocol.train_size={size}" for size in fitting[-1:]]
         remedies += [f"use a solver that fits, such as {', '.join(others)}"] if others else []
         remedies += [f"use {spec.instead}"] if spec.instead and not others else []
+        need = f"need about {(gigabytes := memory(n_train, features) / 1e9):,.3g} GB of memory"
+        why = f"{need}, and the limit is {limit / 1e9:.3g} GB"
+        if gigabytes == np.inf:
+            why = f"of {features:,} features are more than it takes"
         return (
-            f"{n_train:,} training rows need about {memory(n_train, features) / 1e9:,.3g} GB of "
-            f"memory, and the limit is {limit / 1e9:.3g} GB: "
-            + (", or ".join(remedies) or "raise protocol.memory")
+            f"{n_train:,} training rows {why}: {', or '.join(remedies) or 'raise protocol.memory'}"
         )

@@ -6,7 +6,17 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import Ridge
 from sklearn.utils.validation import validate_data
 
-from ordbench import Choice, Dataset, DatasetSpec, InputError, LogRange, MetricSpec, SolverSpec
+from ordbench import (
+    Choice,
+    Dataset,
+    DatasetSpec,
+    InputError,
+    LogRange,
+    MetricSpec,
+    SolverSpec,
+    SplitterSpec,
+    TunerSpec,
+)
 from ordbench.checks import checks_for
 from support.trials import METRICS, ordinal_data
 
@@ -215,3 +225,39 @@ def test_wrong_names_and_parameters_are_explained():
         checks_for("rigde")
     with pytest.raises(InputError, match="colour"):
         checks_for(DatasetSpec("x", leaky), {"colour": 1})
+
+
+@pytest.mark.parametrize("name", ["auto", "holdout", "kfold", "published", "time", "grid", "paper"])
+def test_the_built_in_splitters_and_tuners_conform(name):
+    checks = checks_for(name)
+    assert len(checks) >= 3
+    for check in checks:
+        check()
+
+
+def unseeded_halves(dataset, seed):
+    tested = np.isin(dataset.groups, np.random.default_rng().permutation(40)[:20])
+    yield np.flatnonzero(~tested), np.flatnonzero(tested)
+
+
+def worst_point(space, evaluate, seed):
+    candidates = [{"size": size} for size in space["size"].spread(9)]
+    return candidates[np.argmax(evaluate(candidates))]
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        (SplitterSpec("x", unseeded_halves), "two calls differ"),
+        (
+            SplitterSpec("x", lambda *_: [(np.arange(9), np.arange(5, 20))]),
+            "rows that it trains on",
+        ),
+        (SplitterSpec("x", lambda *_: [(np.arange(0, 99, 2), np.arange(1, 99, 2))]), "both sides"),
+        (TunerSpec("x", worst_point), "are best"),
+    ],
+)
+def test_a_faulty_splitter_or_tuner_fails(spec, message):
+    with pytest.raises((AssertionError, ValueError), match=message):
+        for check in checks_for(spec):
+            check()

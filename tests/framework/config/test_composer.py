@@ -139,3 +139,39 @@ def test_every_packaged_experiment_has_valid_keys(file):
     assert not [
         job.solver.fault for job in jobs if not job.solver.spec.unavailable and job.solver.fault
     ]
+
+
+def test_hydras_own_values_are_each_jobs(lab):
+    parts = "${hydra:job.num}_${hydra:runtime.choices.solver}_${hydra:job.override_dirname}"
+    found = configs(f"solver=line,ridge seed=2 'tracking.experiment={parts}'")
+    assert [config["tracking"]["experiment"] for config in found] == [
+        "0_line_seed=2,solver=line",
+        "1_ridge_seed=2,solver=ridge",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("hydra.run.dir=out", "hydra.run.dir has no effect"),
+        ("hydra.job.chdir=true", "hydra.job.chdir has no effect"),
+        ("hydra.sweep.dir=out", "needs a launcher"),
+        ("hydra/sweeper=optuna", "test score. Use tuning="),
+        ("solver.C=interval(1,9)", "test score"),
+        ("seed=${hydra:runtime.output_dir}", "has no value"),
+        ("seed=range(1000000000)", "at most 20,000 runs"),
+        ("seed=range(1000) solver.C=range(1000)", "at most 20,000 runs"),
+    ],
+)
+def test_what_cannot_work_is_refused_in_one_line(lab, arguments, message):
+    with pytest.raises(InputError, match=message):
+        configs(arguments)
+
+
+def test_labels_need_no_quotes_as_keys(lab):
+    [config] = configs("'solver.class_weight={très haut:5,1:2}'")
+    assert config["solver"]["class_weight"] == {"très haut": 5, "1": 2}
+    [again] = configs(
+        shlex.quote(f"solver.class_weight={format_value(config['solver']['class_weight'])}")
+    )
+    assert again == config

@@ -1,9 +1,13 @@
+import json
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import Ridge
 
 from ordbench import Dataset
 from ordbench.identity.sources import Sources
@@ -105,3 +109,91 @@ def test_changes_are_named():
     old, new = {"library numpy": "2.0", "the data": "a"}, {"library numpy": "2.1", "the data": "b"}
     old, new = (made_up_run("a", "d", [1], basis={"part": own}) for own in (old, new))
     assert what_changed(old, new, ["part"]) == "library numpy 2.0 -> 2.1, the data changed"
+
+
+MODULE = '''
+"""A plugin."""
+import numpy as np
+from ordbench import SolverSpec, hookimpl
+import settings
+
+TABLE = {"a": 1}
+UNUSED = 1
+
+def helper():
+    return TABLE["a"] + settings.used
+
+class Mine:
+    """It fits."""
+    def fit(self):
+        return helper()  # a remark
+
+class Other:
+    def fit(self):
+        return 5
+
+@hookimpl
+def ordbench_solvers():
+    return [SolverSpec("mine", Mine, description="good"), SolverSpec("other", Other)]
+'''
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "counts"),
+    [
+        ("a remark", "another", False),
+        ("It fits.", "It fits well.", False),
+        ("\n\nclass Other", "\n\n\n\nclass Other", False),
+        ("good", "very good", False),
+        ("return 5", "return 6", False),
+        ("UNUSED = 1", "import json\nUNUSED = 2", False),
+        ('"other", Other)', '"other", Other), SolverSpec("third", Other)', False),
+        ('"a": 1', '"a": 2', True),
+        ("return helper()", "return -helper()", True),
+        ("UNUSED = 1", 'TABLE["a"] = 7', True),
+        ("UNUSED = 1", "settings.used = 7", True),
+        ("UNUSED = 1", "UNUSED = TABLE.pop('a')", True),
+        ("class Other:", "def helper(): return 0\nclass Other:", True),
+        ("    return [Solver", "    TABLE.update(a=3)\n    return [Solver", True),
+    ],
+)
+def test_only_code_that_can_change_a_result_counts(tmp_path, monkeypatch, old, new, counts):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "settings.py").write_text("used = 1")
+
+    def version(text):
+        (tmp_path / "a_plugin.py").write_text(text)
+        return Sources().trace([("a_plugin", "Mine")]).versions
+
+    assert (version(MODULE) != version(MODULE.replace(old, new))) == counts
+
+
+class Quiet:
+    def __init__(self, value):
+        self.value = value
+
+    def __repr__(self):
+        return "Quiet()"
+
+
+def scaled(factor):
+    return lambda x: factor * x
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (scaled(1), scaled(2)),
+        (lambda x: x + 1, lambda x: x + 1.0),
+        (Quiet(1), Quiet(2)),
+        (np.arange(2000), np.r_[np.arange(1000), 0, np.arange(1001, 2000)]),
+        (pd.Series([1], ["a"]), pd.Series([1], ["b"])),
+        (sparse.eye(99, format="csr"), 2 * sparse.eye(99, format="csr")),
+        (np.random.default_rng(0), np.random.default_rng(1)),
+        (np.sin, np.cos),
+        tuple(FrozenEstimator(Ridge().fit([[0], [1]], [0, k])) for k in (1, 2)),
+    ],
+)
+def test_values_that_print_alike_are_told_apart(pair):
+    first, second = map(Describer(), pair)
+    assert json.dumps(first) != json.dumps(second)

@@ -61,3 +61,54 @@ def test_no_runs_give_an_empty_table_with_the_usual_columns():
     results = compare([]).results
     assert results.empty
     assert list(results)[:6] == ["solver", "dataset", "split", "metric", "value", "status"]
+
+
+def by_cell(runs, column="status"):
+    results = compare(runs).results.query("metric == 'mae'")
+    return results.groupby(["solver", "dataset"])[column].first().to_dict()
+
+
+def test_a_sixth_split_of_one_solver_takes_nothing_from_the_others():
+    runs = [made_up_run("a", "d", [1] * 5), made_up_run("b", "d", [2] * 5 + [0])]
+    results = compare(runs).results.query("metric == 'mae'")
+    assert set(results.status) == {"finished"}
+    assert results[results.comparable].groupby("solver").value.mean().tolist() == [1, 2]
+    assert len(results) == 11
+
+
+def test_a_split_that_was_added_and_failed_takes_nothing_from_its_run():
+    run = made_up_run("a", "d", [1] * 5, planned=6, status="failed", settled=5)
+    assert by_cell([run], "comparable") == {("a", "d"): True}
+
+
+def test_the_fullest_row_of_a_source_is_ranked():
+    larger = {"params": {"protocol.train_size": "200"}, "n_train": 200}
+    runs = [made_up_run(s, "d", [1]) for s in "abc"] + [
+        made_up_run(s, "d", [1], **larger) for s in "ab"
+    ]
+    assert {cell.dataset for cell in compare(runs).cells if cell.ranked} == {"d"}
+    runs.append(made_up_run("c", "d", [1], **larger))
+    assert {cell.dataset for cell in compare(runs).cells if cell.ranked} == {"d (train_size=200)"}
+
+
+@pytest.mark.parametrize("key", ["dataset.bins", "dataset.seed", "seed"])
+def test_one_source_counts_once(key):
+    runs = [made_up_run("a", "d", [1], params={key: k}, data=k) for k in "345"]
+    assert [cell.ranked for cell in compare(runs).cells] == [True, False, False]
+
+
+@pytest.mark.parametrize(("part", "stale"), [("solver a", ["a"]), ("protocol", ["a", "b"])])
+def test_cells_from_before_a_change_are_stale(part, stale):
+    def run(solver, dataset, **versions):
+        basis = {name: {name: versions.get(name, "1")} for name in (f"solver {solver}", "protocol")}
+        return made_up_run(solver, dataset, [1], basis=basis)
+
+    found = by_cell([run("a", "d"), run("b", "d"), run("a", "e", **{part: "2"})])
+    assert [cell for cell, status in found.items() if status == "stale"] == [
+        (s, "d") for s in stale
+    ]
+
+
+def test_the_order_first_asked_for_outlasts_a_rerun():
+    runs = [made_up_run(solver, "d", [1]) for solver in "bab"]
+    assert [cell.solver for cell in compare(runs).cells] == ["b", "a"]

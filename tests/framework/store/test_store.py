@@ -1,6 +1,7 @@
 import resource
 import socket
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -102,3 +103,74 @@ def test_a_store_that_is_deleted_under_a_notebook_is_made_again(lab):
     with closing(sqlite3.connect("mlflow.db")) as database:
         names = {name for (name,) in database.execute("SELECT name FROM experiments")}
     assert names == {"Default", "after"}
+
+
+def test_a_uri_is_read_as_mlflow_reads_it_or_refused(lab):
+    assert locate("sqlite:///m.db?timeout=30").file == lab.folder / "m.db"
+    assert locate("arn:aws:sagemaker:eu:1:mlflow-tracking-server/x").file is None
+    for uri, advice in [("localhost:5000", "http://localhost:5000"), ("sqlite://", "a file")]:
+        with pytest.raises(InputError, match=advice):
+            locate(uri)
+
+
+def test_a_missing_driver_is_named(lab, monkeypatch):
+    for driver in ("psycopg2", "psycopg"):
+        monkeypatch.setitem(sys.modules, driver, None)
+    with pytest.raises(InputError, match=r"pip install .?psycopg") as caught:
+        Store(locate("postgresql://me:secret@127.0.0.1:1/runs"))
+    assert "secret" not in str(caught.value)
+
+
+def edit(*statements):
+    with closing(sqlite3.connect("mlflow.db")) as database, database:
+        for statement in statements:
+            database.execute(statement)
+
+
+def test_someone_elses_older_store_is_left_as_it_is(lab):
+    lab.client.create_run("0")
+    edit("UPDATE alembic_version SET version_num = 'older'")
+    before = (lab.folder / "mlflow.db").read_bytes()
+    for command in ("report", "ui", f"run {LINE}"):
+        done = lab.call(command)
+        assert (done.status, "left as it is" in done.text) == (2, True)
+    assert (lab.folder / "mlflow.db").read_bytes() == before
+
+
+@pytest.mark.extras
+def test_our_older_store_is_upgraded_on_a_copy(lab):
+    from alembic import command, config
+    from mlflow.store import db_migrations
+
+    lab.run(LINE)
+    steps = config.Config()
+    steps.set_main_option("script_location", db_migrations.__path__[0])
+    steps.set_main_option("sqlalchemy.url", "sqlite:///mlflow.db")
+    command.downgrade(steps, "-1")
+    text = lab.run(LINE)
+    assert "Upgraded" in text and "already stored" in text
+    [kept] = lab.folder.glob("mlflow.db.*.bak")
+    with closing(sqlite3.connect(kept)) as old:
+        assert old.execute("SELECT version_num FROM alembic_version").fetchone()[0] in kept.name
+
+
+def test_an_experiment_is_found_behind_a_thousand_newer_ones(lab):
+    lab.run("solver=median dataset=toy protocol.repeats=1")
+    columns = "name, lifecycle_stage, creation_time"
+    edit(
+        *(
+            f"INSERT INTO experiments ({columns}) VALUES ('e{k}', 'active', 9e12)"
+            for k in range(1001)
+        )
+    )
+    store = Store(locate())
+    assert (store.latest_experiment(), len(store.runs("ordbench"))) == ("ordbench", 1)
+
+
+def test_a_later_format_is_refused():
+    later = schema.StoredRun(
+        "run", 0, "FINISHED", "", {}, {schema.FORMAT_TAG: str(schema.FORMAT + 1)}
+    )
+    with pytest.raises(InputError, match="newer ordbench"):
+        schema.to_record(later, "")
+    assert schema.to_record(schema.StoredRun("foreign", 0, "FINISHED", "", {}, {}), "") is None
