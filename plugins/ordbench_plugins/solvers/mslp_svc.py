@@ -25,6 +25,7 @@ from ordbench_plugins.solvers.sparse_base import (
     LP_CONSTRAINTS,
     Memory,
     SparseKernelModel,
+    blas_for,
     shared_sample,
 )
 from ordbench_plugins.solvers.sparse_docstrings import ENTRIES
@@ -152,8 +153,9 @@ class MSLPSVC(Classifier, Semiparametric, MultiKernel, SparseKernelModel):
             sample = share(weight * np.isin(places, pair))
             loss = Loss.hinge(np.where(sample.y == pair[1], 1.0, -1.0), self.C * sample.weight)
             admissible = self._admissible_values(X[sample.rows]).T
-            groups = [sample.group(kernel) for kernel in kernels]
-            models.append(fit_in_stages(groups, admissible, loss, settings, self.theta_penalty))
+            with blas_for(sample):
+                groups = [sample.group(kernel) for kernel in kernels]
+                models.append(fit_in_stages(groups, admissible, loss, settings, self.theta_penalty))
         self._keep(X, models, settings)
         self.intercept_ = self._intercept
         if memory is None:

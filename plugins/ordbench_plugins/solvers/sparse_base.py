@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from ordbench import InputError
+from ordbench_plugins.numerics.blocks import serial_blas
 from ordbench_plugins.numerics.kernels import Columns, Kernel
 from ordbench_plugins.numerics.lp.loss import Loss
 from ordbench_plugins.numerics.lp.problem import TooManyFunctionsError
@@ -42,6 +44,7 @@ REGRESSOR_CONSTRAINTS = {**LP_CONSTRAINTS, "epsilon": [NOT_NEGATIVE]}
 # The samples that the fits of one path share, by their rows' weights. None outside a path.
 Memory = dict[bytes, Sample] | None
 _PATH_BYTES = 40_000_000
+_ROWS_WORTH_THREADS = 1500
 
 
 class SparseKernelModel(KernelEstimator):
@@ -187,6 +190,11 @@ class SparseKernelModel(KernelEstimator):
         return self._kernel_outputs(X) + self._admissible_values(X) @ self._theta
 
 
+def blas_for(sample: Sample) -> AbstractContextManager[None]:
+    """BLAS's threads pay only in the interior-point steps on many rows."""
+    return serial_blas() if len(sample.rows) < _ROWS_WORTH_THREADS else nullcontext()
+
+
 def shared_sample(
     X: np.ndarray, y: np.ndarray, weight: np.ndarray, memory: Memory, sharers: int = 1
 ) -> Sample:
@@ -222,8 +230,8 @@ class SparseRegressor(RegressorMixin, SparseKernelModel):
         X, y, weight = self._training_input(X, y, sample_weight)
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         settings, sample = self._settings(memory), shared_sample(X, y, weight, memory)
-        kernels = self._kernels(sample, weight)
-        model = self._solve(sample, kernels, settings)
+        with blas_for(sample):
+            model = self._solve(sample, self._kernels(sample, weight), settings)
         self._keep(X, [model], settings)
         self.dual_coef_, self.intercept_ = self.dual_coef_[0], model.intercept
         if memory is None:

@@ -16,7 +16,7 @@ from ordbench_plugins.numerics.lp.separable import SeparableGaussian
 # Larger kernel matrices are not kept, but computed again in blocks whenever they are priced.
 STORED_BYTES = 300_000_000
 _POOL = 2000
-_ROWS_IN_CACHE = 2048
+_ROWS_IN_CACHE, _COLUMNS_AT_A_TIME = 2048, 128
 _MOST_SEPARABLE_FEATURES = 5
 # One kernel value takes as long as this many terms of the separable product.
 _TERMS_A_VALUE = 15
@@ -56,20 +56,19 @@ class Group:
         """The functions, ready to be evaluated on new rows."""
         return self.kernel.columns(self.X, self.centres)
 
-    def values(self, out: np.ndarray | None = None) -> np.ndarray:
+    def values(self) -> np.ndarray:
         """One row for each function, holding its values on the LP's rows."""
-        if out is None and self.matrix is not None:
-            return self.matrix
-        out = np.empty((len(self), len(self.rows))) if out is None else out
         if self.matrix is not None:
-            out[:] = self.matrix
-        elif self.kernel.name == "precomputed":
-            out[:] = self.X[np.ix_(self.rows, self.centres)].T
-        elif len(self):
-            on_rows, points = self.kernel.columns(self.X, self.rows), self.X[self.centres]
-            for block in row_blocks(*out.shape):
-                on_rows.fill(points[block], out[block])
-        return out
+            return self.matrix
+        if self.kernel.name == "precomputed":
+            return self.X[np.ix_(self.rows, self.centres)].T.astype(np.float64)
+        points = self.X[self.centres]
+        if len(self.rows) <= _ROWS_IN_CACHE:
+            return self.kernel.columns(self.X, self.rows)(points)
+        values = np.empty((len(self), len(self.rows)))
+        for part in row_blocks(len(self.rows) if len(self) else 0, 1, _ROWS_IN_CACHE):
+            values[:, part] = self.kernel.columns(self.X, self.rows[part])(points)
+        return values
 
 
 class Correlation:
@@ -128,10 +127,11 @@ class Dictionary:
 
     def fill(self, columns: np.ndarray, out: np.ndarray) -> None:
         """Write the values of the given functions, in ascending order, into the rows of `out`."""
-        bounds = np.searchsorted(columns, self._starts)
-        for number, group in enumerate(self.groups):
-            part = slice(bounds[number], bounds[number + 1])
-            group.subset(columns[part] - self._starts[number]).values(out[part])
+        bounds = pairwise(columns.searchsorted(self._starts).tolist())
+        for group, first, (start, stop) in zip(self.groups, self._starts, bounds, strict=False):
+            for part in range(start, stop, _COLUMNS_AT_A_TIME):
+                chosen = columns[part : min(part + _COLUMNS_AT_A_TIME, stop)] - first
+                out[part : part + len(chosen)] = group.subset(chosen).values()
 
     def price(self, u: np.ndarray) -> np.ndarray:
         """|A' u| over the penalty. Above 1, the column would lower the objective."""

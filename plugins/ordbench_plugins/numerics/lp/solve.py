@@ -1,6 +1,5 @@
 """One LP from end to end: screen, hand cvxpy what matters, certify."""
 
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,7 +22,6 @@ _MOST_UNREDUCED_ENTRIES = 500_000
 _SCREENING_GAP = 1e-9
 # A target this many typical deviations from the median would drown the others in the gap.
 _OUTLYING = 1e3
-_ROWS_WORTH_THREADS = 1500
 # With more columns in use, interior points are quicker than pivots, if all rows fit in memory.
 _MOST_BASIC, _MOST_BASIC_ENTRIES = 120, 100_000
 _NONE = np.arange(0)
@@ -85,14 +83,13 @@ def solve(
     median = levels[len(levels) // 2]
     deviations = np.sort(np.abs(levels[levels != median] - median))
     reach = _OUTLYING * deviations[len(deviations) // 4] if len(deviations) else 0.0
-    with serial_blas() if len(loss.cost) < _ROWS_WORTH_THREADS else nullcontext():
-        if deviations.max(initial=0.0) > reach:
-            near = loss.clipped(median - reach, median + reach)
-            beyond = float((loss.margin - near.margin).clip(0.0).sum(axis=0) @ loss.cost)
-            solution = _solve(dictionary, basis, near, beyond, settings, start)
-            if np.abs(solution.fitted - median).max() < 0.99 * reach:
-                return solution
-        return _solve(dictionary, basis, loss, 0.0, settings, start)
+    if deviations.max(initial=0.0) > reach:
+        near = loss.clipped(median - reach, median + reach)
+        beyond = float((loss.margin - near.margin).clip(0.0).sum(axis=0) @ loss.cost)
+        solution = _solve(dictionary, basis, near, beyond, settings, start)
+        if np.abs(solution.fitted - median).max() < 0.99 * reach:
+            return solution
+    return _solve(dictionary, basis, loss, 0.0, settings, start)
 
 
 def _solve(
@@ -143,7 +140,9 @@ def _search(problem: Problem, start: Start, settings: Settings) -> _Answer:
     found = []
     if len(coordinates) + len(start.columns) <= most_basic:
         simplex = Simplex(problem, start)
-        if simplex.run(final_gap, most_basic) or many_rows:
+        with serial_blas():
+            ended = simplex.run(final_gap, most_basic)
+        if ended or many_rows:
             found.append(answer := _restate(simplex, settings))
             # Where the free functions fit every row, a point amid such fits is safer than a vertex.
             if many_rows or (
