@@ -33,7 +33,7 @@ def python(code, **options):
 
 def test_a_second_process_compiles_nothing():
     folder = Path(ordbench_plugins.__file__).parents[1]
-    python(EVERY_SOLVER, cwd=folder)
+    exec(EVERY_SOLVER, {})
     assert python(EVERY_SOLVER, cwd=folder) == "0"
 
 
