@@ -29,7 +29,44 @@ def run_study(
     quiet: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Run every solver on every data set, and return a row for each run, split and metric."""
+    """Run every solver on every data set.
+
+    Runs are stored and resumed as on the command line. One that fails raises nothing: it shows
+    in the `status` and `detail` columns.
+
+    Parameters
+    ----------
+    solvers : str, estimator, SolverSpec or dict, or several of these
+        A name, an estimator, a spec, or config keys such as `{"name": "ocvm", "s": 3}`.
+        Several go in a list, or in a dict by label.
+    data : DataFrame, array, sparse matrix, Path, str, Dataset or dict, or several of these
+        A table, a file, a name, or config keys. Several go in a list, or in a dict by
+        label.
+    y : array-like of shape (n_rows,), optional
+        The targets, where `data` holds the features alone.
+    target : str, optional
+        The column to predict.
+    order : sequence, optional
+        The classes, lowest first.
+    dataset : dict, optional
+        Any other `dataset.*` keys.
+    quiet : bool, default=False
+        Whether to print nothing.
+    **settings : dict
+        The remaining config keys: `seed=1`, `tuning="none"`, `protocol={"repeats": 3}`.
+        `protocol` may also be a scikit-learn splitter.
+
+    Returns
+    -------
+    DataFrame
+        A row for each run, split and metric, as in a report's results.csv.
+
+    Examples
+    --------
+    >>> results = run_study("ridge", "diabetes", protocol={"repeats": 2}, tuning="none", quiet=True)
+    >>> results[results.metric == "mae"].split.tolist()
+    [0, 1]
+    """
     from ordbench.workers.nursery import Nursery
 
     with closing(Nursery(1)) as nursery:

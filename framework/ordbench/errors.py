@@ -5,7 +5,13 @@ from difflib import get_close_matches
 
 
 class InputError(ValueError):
-    """A name, setting or file is wrong. The command line shows the message with no traceback."""
+    """A name, setting or file is wrong. The command line shows the message with no traceback.
+
+    Examples
+    --------
+    >>> isinstance(InputError("dataset.n is at least 10"), ValueError)
+    True
+    """
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -17,7 +17,28 @@ DEFAULT_WIDENING = 1000.0
 
 @dataclass(frozen=True)
 class LinearRange:
-    """A number searched evenly from `low` to `high`, which may be zero or below."""
+    """A number that is searched evenly, in a range that may include zero.
+
+    Parameters
+    ----------
+    low, high : float
+        The ends. Where scores are alike, the default search leans to the middle and below.
+    limits : (float, float), optional
+        How far a search may widen the range when the best value is on an edge: by default
+        not at all.
+    integer : bool, default=False
+        Whether to round the values.
+    per_feature : bool, default=False
+        Whether to divide all these values by the number of features, as suits `gamma`.
+    unless : dict of str to list, optional
+        Values of other parameters, fixed or tuned, under which this one has no effect. It
+        is then neither set nor reported.
+
+    Examples
+    --------
+    >>> LinearRange(0, 1).spread(3)
+    [0.0, 0.5, 1.0]
+    """
 
     low: float
     high: float
@@ -27,7 +48,18 @@ class LinearRange:
     unless: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     def at(self, position: float) -> float:
-        """The value at a position, where `low` is at 0 and `high` at 1, within the limits."""
+        """Give the value at a position.
+
+        Parameters
+        ----------
+        position : float
+            `low` is at 0, and `high` at 1.
+
+        Returns
+        -------
+        float or int
+            The value, rounded and within the limits.
+        """
         floor, ceiling = self._limits()
         low, high = self._to_scale(self.low), self._to_scale(self.high)
         value = min(max(self._from_scale(low + position * (high - low)), floor), ceiling)
@@ -35,12 +67,34 @@ class LinearRange:
         return round(value) if self.integer else self._rounded(value)
 
     def position(self, value: float) -> float:
-        """The inverse of `at`."""
+        """Give the position of a value.
+
+        Parameters
+        ----------
+        value : float
+            A value of the parameter.
+
+        Returns
+        -------
+        float
+            The inverse of `at`.
+        """
         low, high = self._to_scale(self.low), self._to_scale(self.high)
         return (self._to_scale(value) - low) / (high - low) if high > low else 0.0
 
     def spread(self, count: int) -> list[Any]:
-        """Up to `count` values from end to end."""
+        """Give values from end to end.
+
+        Parameters
+        ----------
+        count : int
+            The most values.
+
+        Returns
+        -------
+        list
+            Different values, in ascending order.
+        """
         return list(dict.fromkeys(self.at(step / max(count - 1, 1)) for step in range(count)))
 
     def _absolute(self, n_features: float) -> Self:
@@ -62,7 +116,28 @@ class LinearRange:
 
 @dataclass(frozen=True)
 class LogRange(LinearRange):
-    """A positive number, searched on a log scale from `low` to `high`."""
+    """A positive number that is searched on a log scale.
+
+    Parameters
+    ----------
+    low, high : float
+        The ends. Where scores are alike, the default search leans to the middle and below.
+    limits : (float, float), optional
+        How far a search may widen the range when the best value is on an edge: by default
+        1000 times each way.
+    integer : bool, default=False
+        Whether to round the values.
+    per_feature : bool, default=False
+        Whether to divide all these values by the number of features, as suits `gamma`.
+    unless : dict of str to list, optional
+        Values of other parameters, fixed or tuned, under which this one has no effect. It
+        is then neither set nor reported.
+
+    Examples
+    --------
+    >>> LogRange(0.1, 10, unless={"kernel": ["linear"]}).spread(3)
+    [0.1, 1.0, 10.0]
+    """
 
     def _limits(self) -> tuple[float, float]:
         return self.limits or (self.low / DEFAULT_WIDENING, self.high * DEFAULT_WIDENING)
@@ -76,13 +151,38 @@ class LogRange(LinearRange):
 
 @dataclass(frozen=True)
 class Choice:
-    """A parameter that takes one of a few values."""
+    """A parameter that takes one of a few values.
+
+    Parameters
+    ----------
+    values : sequence
+        The values.
+    unless : dict of str to list, optional
+        Values of other parameters, fixed or tuned, under which this one has no effect. It
+        is then neither set nor reported.
+
+    Examples
+    --------
+    >>> Choice(["rbf", "linear"]).spread(5)
+    ['rbf', 'linear']
+    """
 
     values: Sequence[Any]
     unless: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     def spread(self, count: int) -> list[Any]:
-        """All the values, whatever `count` is."""
+        """Give all the values.
+
+        Parameters
+        ----------
+        count : int
+            It has no effect, and is there so that all axes are alike.
+
+        Returns
+        -------
+        list
+            The values.
+        """
         return list(self.values)
 
 

@@ -5,6 +5,7 @@ import pytest
 from ordbench import LogRange, SolverSpec
 from ordbench.checks import checks_for
 from support.docs import block, run_shell, write_files
+from support.lab import splits
 
 PAGE = "docs/plugins.md"
 
@@ -30,6 +31,13 @@ def test_one_file(lab):
     assert "FAIL" not in output
 
 
+def test_a_splitter_and_a_tuner(lab):
+    write_files(PAGE, lab.folder)
+    output = lab.shell(block(PAGE, "bash", "ORDBENCH_PLUGINS=one_group"))
+    assert output.count("checks passed") == 2 and "FAIL" not in output
+    assert splits(lab.runs()[0])[0].measures["tune_fits"] == 5 * 5
+
+
 @pytest.mark.extras
 def test_the_packages_install_pass_their_tests_and_are_listed(folder):
     site = folder / "site"
@@ -42,13 +50,14 @@ def test_the_packages_install_pass_their_tests_and_are_listed(folder):
         "PIP_NO_BUILD_ISOLATION": 0,  # pip reads this one the wrong way round.
         "PYTHONPATH": os.pathsep.join([str(site), os.environ.get("PYTHONPATH", "")]),
         "ORDBENCH_PLUGINS": "least_squares.py",
-        "PYTEST_ADDOPTS": "-v my-data Cost2 test_least_squares.py",
+        "PYTEST_ADDOPTS": "-v my-data Cost2 cut hunt test_least_squares.py",
     }
     others = (
-        "ordbench new dataset my-data; ordbench new metric Cost2; pip install ./my-data ./Cost2"
+        "ordbench new dataset my-data; ordbench new metric Cost2; ordbench new splitter cut; "
+        "ordbench new tuner hunt; pip install ./my-data ./Cost2 ./cut ./hunt"
     )
     output = run_shell(f"{others}\n{block(PAGE, 'bash', 'ordbench new')}", folder, **offline)
-    for name in ("mine", "my-data", "Cost2", "least_squares"):
+    for name in ("mine", "my-data", "Cost2", "cut", "hunt", "least_squares"):
         assert f"test_conforms[{name} (" in output
     for description in ("The median rank", "Three grades", "Absolute error, doubled"):
         assert description in " ".join(output.split())

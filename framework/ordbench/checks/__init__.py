@@ -22,9 +22,24 @@ __all__ = ["Check", "CheckFailed", "checks_for"]
 
 
 def checks_for(plugin: str | Spec, params: Mapping[str, Any] | None = None) -> list[Check]:
-    """The checks for a spec, or for all that is registered under a name.
+    """List the conformance checks for a plugin.
 
-    `params` go to a solver's estimator, or are the keys of any other plugin.
+    Parameters
+    ----------
+    plugin : str or spec
+        A spec, or a name that stands for all that is registered under it.
+    params : dict, optional
+        A solver's parameters, or the keys of any other plugin.
+
+    Returns
+    -------
+    list of Check
+        Each raises, when called, if the plugin does not conform.
+
+    Examples
+    --------
+    >>> for check in checks_for("mae"):
+    ...     check()
     """
     if isinstance(plugin, SolverSpec):
         return solver_checks(plugin, params or {})
