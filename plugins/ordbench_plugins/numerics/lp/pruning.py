@@ -49,14 +49,21 @@ def prune(
     loss = Loss.tube(y, min(epsilon, _TUBE * deviation) if price else epsilon, cost / unit)
     sizes = np.abs(np.concatenate(model.coefficients))
 
-    def refit(floor: float) -> Model:
-        penalty, start = np.maximum(price / sizes, floor / unit), model.start(penalised=True)
+    def refit(floor: float, before: Model) -> Model:
+        penalty = np.maximum(price / sizes, floor / unit)
+        start = before.start(penalised=True)
+        if before is not model:
+            pairs = zip(model.groups, before.groups, strict=True)
+            in_use = np.concatenate([np.isin(group.centres, kept.centres) for group, kept in pairs])
+            start = replace(start, columns=np.flatnonzero(in_use))
         refitted = fit_lp([], model.groups, penalty, admissible, loss, settings, start)
-        return replace(refitted.after(model), objective=model.objective, theta_penalty=floor)
+        return replace(refitted.after(before), objective=model.objective, theta_penalty=floor)
 
-    pruned = refit(model.theta_penalty) if price and model.size else model
-    for floor in [higher for higher in _GUARDING_PENALTIES if higher > model.theta_penalty]:
+    pruned = refit(model.theta_penalty, model) if price and model.size else model
+    # A floor below every penalty would change nothing.
+    least = max(model.theta_penalty, unit * price / sizes.max()) if model.size else np.inf
+    for floor in [higher for higher in _GUARDING_PENALTIES if higher > least]:
         if not swings(pruned):
             break
-        pruned = refit(floor)
+        pruned = refit(floor, pruned)
     return pruned

@@ -55,6 +55,7 @@ class Simplex:
         self._random = np.random.default_rng(0)
         self._bends = problem.loss.bends
         self._shaken = self._bends + self._random.uniform(-_SHAKE, _SHAKE, len(problem.loss.cost))
+        self._factors: tuple[np.ndarray, np.ndarray] | None = None
         self._travel, self._caution = _FIRST_TRAVEL, 1.0
         self.columns, self.edge, self._levels = start.columns, start.edge, start.f[start.edge]
         self._basic = np.ones(len(problem.free) + len(self.columns), dtype=bool)
@@ -127,7 +128,9 @@ class Simplex:
         atoms, cost, start = self.lp.atoms, self.lp.loss.cost, self._beta
         basic, others = np.flatnonzero(self._basic), np.flatnonzero(~self._basic)
         on_edge = atoms.take(self.edge, 1)
-        inverse = dgetri(*_factors(on_edge[basic]))[0] if len(basic) else np.empty((0, 0))
+        inverse = np.empty((0, 0))
+        if len(basic):
+            inverse = dgetri(*(self._factors or _factors(on_edge[basic])), lwork=64 * len(basic))[0]
         for _ in range(2):  # the second wins back what the inverse loses
             start[basic] += (self._levels - start @ on_edge) @ inverse
         f = start @ atoms
@@ -139,13 +142,11 @@ class Simplex:
         slope[rows] *= 1 - stands_for
 
         size = len(basic)
-        tableau = np.zeros((len(atoms), size + len(rows) + 1))
-        tableau[:size, :size] = np.eye(size)
-        order = np.concatenate([basic, others])
-        tableau[:, size:-1] = atoms.take(rows, 1).take(order, 0)
-        tableau[:, -1] = (atoms @ slope)[order]
-        tableau[:size] = inverse @ tableau[:size]
-        tableau[size:] -= on_edge[others] @ tableau[:size]
+        values = np.column_stack([atoms.take(rows, 1), atoms @ slope])
+        tableau = np.empty((len(atoms), size + len(rows) + 1))
+        tableau[:size, :size], tableau[:size, size:] = inverse, inverse @ values[basic]
+        np.matmul(-on_edge[others], tableau[:size], out=tableau[size:])
+        tableau[size:, size:] += values[others]
 
         n_rows = len(f)
         names = np.concatenate([n_rows + basic, rows, [0, 0], self.edge, n_rows + others])
@@ -203,7 +204,7 @@ class Simplex:
         self.vertex, self.u = self._beta.copy(), -pull[:n_rows]
         if len(edge):
             on_edge = atoms.take(edge, 1)
-            factors = _factors(on_edge[basic])
+            self._factors = factors = _factors(on_edge[basic])
             exact = np.where(levels == self._shaken[:, edge], self._bends[:, edge], -np.inf).max(0)
             both = np.array([levels, np.where(exact > -np.inf, exact, levels)])
             solved = dgetrs(*factors, (both - self._beta @ on_edge).T, trans=1)[0]
@@ -239,6 +240,6 @@ def _sides(values: np.ndarray, bends: np.ndarray) -> np.ndarray:
 
 def _factors(square: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     factors, swaps, singular = dgetrf(square)
-    if singular or not np.isfinite(factors).all():
+    if singular or not np.isfinite(factors.sum()):
         raise np.linalg.LinAlgError
     return factors, swaps
