@@ -1,7 +1,8 @@
 """Times the LP family against the whole dual LP in cvxpy with HiGHS's interior point.
 
-With the argument `sizes`, shows instead how time and memory grow. Times are processor seconds on
-one thread, and include building the kernels on both sides.
+With the argument `sizes`, shows instead how time and memory grow, and with `many [FEATURES ...]` a
+fit to 100,000 rows beside scikit-learn's SVR. Times are processor seconds on one thread, and
+include building the kernels on both sides.
 """
 
 import multiprocessing
@@ -15,6 +16,7 @@ import numpy as np
 from sklearn.datasets import make_friedman1
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
+from sklearn.svm import SVR
 from threadpoolctl import threadpool_limits
 
 from ordbench_plugins.datasets.nonflat import chirp
@@ -23,6 +25,7 @@ from ordbench_plugins.solvers import LPSVR, MSLPSVR, MultiKernelLPSVR
 C, EPSILON = 1.0, 0.1
 GAMMAS = {1: [1.0, 100.0], 10: [0.02, 0.2]}
 SIZES = [(100, 2), (100, 200), (3000, 2), (3000, 200), (10_000, 1)]
+MANY, TEST_ROWS, SVR_ROWS = 100_000, 5000, 25_000
 
 
 def sample(n, d):
@@ -87,6 +90,31 @@ def sizes():
             print(f"| {n} | {d} |", " | ".join(cells), "|", flush=True)
 
 
+def row(model, n, d):
+    X, y = sample(MANY + TEST_ROWS, d)
+    model, seconds = timed(model.fit, X[:n], y[:n])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    error = np.sqrt(np.mean((model.predict(X[MANY:]) - y[MANY:]) ** 2))
+    gap = f"{model.gap_:.0e}" if hasattr(model, "gap_") else ""
+    return (
+        f"| {d} | `{type(model).__name__}` | {n:,} | {seconds:.0f} s | {peak:.1f} GB "
+        f"| {len(model.support_):,} | {error:.4f} | {gap} |"
+    )
+
+
+def many(*features):
+    """SVR's time grows with the square of the rows, so it gets a quarter of them."""
+    print("| Features | Model | Rows | Time | Memory | Functions | Test RMSE | Gap |")
+    print("|--:|---|--:|--:|--:|--:|--:|--:|")
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
+        for d in map(int, features or (1, 5)):
+            gamma = 10.0 if d == 1 else 1 / d
+            fits = (SVR(gamma=gamma), SVR_ROWS), (LPSVR(gamma=gamma), MANY), (MSLPSVR(), MANY)
+            for model, n in fits:
+                print(pool.apply(row, (model, n, d)), flush=True)
+
+
 if __name__ == "__main__":
     timed(LPSVR().fit, *sample(50, 1))  # loads the back end
-    sizes() if sys.argv[1:] == ["sizes"] else against_the_whole_lp()
+    name, *arguments = sys.argv[1:] or ["whole"]
+    {"whole": against_the_whole_lp, "sizes": sizes, "many": many}[name](*arguments)

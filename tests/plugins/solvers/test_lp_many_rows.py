@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def as_if_many(monkeypatch):
     monkeypatch.setattr(solve, "ROWS_ALWAYS_SOLVED", 0)
+    monkeypatch.setattr(solve, "_MOST_INTERIOR_ENTRIES", 0)
     monkeypatch.setattr(simplex, "_FEWEST_SAMPLED", 150)
     monkeypatch.setattr(dictionary, "STORED_BYTES", 0)
     monkeypatch.setattr(dictionary, "_POOL", 60)

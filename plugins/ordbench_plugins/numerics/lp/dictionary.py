@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -113,10 +113,10 @@ class Dictionary:
     """The functions of several groups, numbered one after another, each with a penalty."""
 
     def __init__(self, groups: Sequence[Group], penalty: np.ndarray) -> None:
-        fits = np.cumsum([group.nbytes for group in groups]) <= STORED_BYTES
-        self.groups = [g.stored() if fit else g for g, fit in zip(groups, fits, strict=True)]
+        sizes = zip(groups, accumulate(group.nbytes for group in groups), strict=True)
+        self.groups = [group.stored() if size <= STORED_BYTES else group for group, size in sizes]
         self.penalty = penalty
-        self._starts = np.cumsum([0, *map(len, groups)])
+        self._starts = [0, *accumulate(map(len, groups))]
         self._correlations = [Correlation(group) for group in self.groups]
 
     def __len__(self) -> int:

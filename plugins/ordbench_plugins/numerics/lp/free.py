@@ -1,7 +1,8 @@
 """The unpenalised part of a model."""
 
 import numpy as np
-from scipy.linalg import qr, solve_triangular
+from scipy.linalg import qr
+from scipy.linalg.lapack import dtrtrs
 
 # A function this close to the span of the others adds only rounding error.
 _DEPENDENT = 1e-9
@@ -35,7 +36,7 @@ class FreeBasis:
         """The intercept and the functions' coefficients; those of dependent functions are 0."""
         theta = np.zeros(len(self._means))
         if len(coordinates) > 1:
-            theta[self._kept] = solve_triangular(self._triangle, coordinates[1:])
+            theta[self._kept] = dtrtrs(self._triangle, coordinates[1:])[0]
             theta *= self._scales
         return float(coordinates[0] * self.atoms[0, 0] - theta @ self._means), theta
 

@@ -10,6 +10,7 @@ loss above one unit row for each penalised column, the LP and its dual are
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import qr
@@ -31,9 +32,15 @@ class Restricted:
         self.atoms, self.penalty, self.loss = atoms, penalty, loss
         self.n_free = len(atoms) - len(penalty)
         self.n_hinges = loss.sign.size
-        self.cost = np.concatenate([*[loss.cost] * len(loss.sign), 2 * penalty])
-        self.margin = np.concatenate([loss.margin.ravel(), np.zeros(len(penalty))])
         self.tilt = np.concatenate([np.zeros(self.n_free), penalty])
+
+    @cached_property
+    def cost(self) -> np.ndarray:
+        return np.concatenate([*[self.loss.cost] * len(self.loss.sign), 2 * self.penalty])
+
+    @cached_property
+    def margin(self) -> np.ndarray:
+        return np.concatenate([self.loss.margin.ravel(), np.zeros(len(self.penalty))])
 
     def objective(self, beta: np.ndarray) -> float:
         return self.loss(dgemv(1.0, self.atoms.T, beta)) + float(self.tilt @ np.abs(beta))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Loss:
     def hinge(cls, side: np.ndarray, cost: np.ndarray) -> Loss:
         return cls(side[None, :], np.ones((1, len(side))), cost)
 
-    @property
+    @cached_property
     def levels(self) -> np.ndarray:
         """The values of f at which the hinges bend."""
         return self.sign * self.margin
@@ -55,7 +56,7 @@ class Loss:
 
     def multipliers(self, u: np.ndarray) -> np.ndarray:
         """The hinges' feasible multipliers whose signed sum over each row is nearest to `u`."""
-        return np.clip(self.sign * u, 0.0, self.cost)
+        return np.minimum(np.maximum(self.sign * u, 0.0), self.cost)
 
     def pull(self, multipliers: np.ndarray) -> np.ndarray:
         """The dual variable u of each row."""

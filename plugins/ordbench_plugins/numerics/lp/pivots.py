@@ -17,8 +17,8 @@ from ordbench_plugins.numerics.compiled import compiled
 # A slope below FLAT is not worth a step. SCORE says how steep a held item's edge is, if at all.
 LOW, HIGH, COST, VALUE, SIDE, WEIGHT, FLAT, SCORE, NAME = range(9)
 
-_ENTRIES_IN_CACHE = 100_000
-_EDGES_AT_A_TIME, _STEPS_AT_A_TIME = 32, 24
+_ENTRIES_IN_CACHE = 40_000
+_EDGES_AT_A_TIME, _STEPS_AT_A_TIME = 40, 40
 
 
 def descend(tableau: np.ndarray, items: np.ndarray, limit: int) -> int:

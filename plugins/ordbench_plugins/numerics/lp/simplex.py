@@ -24,23 +24,30 @@ from ordbench_plugins.numerics.lp.problem import Problem
 from ordbench_plugins.numerics.lp.sampling import best_step, sample_rows
 
 _FEWEST_NEW, _MOST_NEW = 96, 300
-_MOST_ROUNDS, _STEPS_A_COLUMN = 200, 8
+_MOST_ROUNDS, _STEPS_A_COLUMN, _PATIENCE = 200, 8, 3
 # The bends are shaken by this much, so that no two are met at once and the steps cannot cycle.
 _SHAKE = 1e-10
 _FLAT = 1e-9
 _ROUNDING = 1e-12
 _FEWEST_SAMPLED, _SAMPLED_A_COLUMN = 1500, 10
+_MOST_SAMPLED_ENTRIES = 8_000_000
+# How far the predictions are expected to move in the first round: over the whole range.
 _FIRST_TRAVEL = 1.0
+# While more of the rows' duals change in a round, only a pool of the columns is priced.
 _MOST_CHANGED = 0.15
 
 
 @dataclass(frozen=True)
 class Start:
-    """The predictions of an earlier fit, the rows that it held, and its penalised columns here."""
+    """The predictions of an earlier fit, the rows that it held, and its penalised columns here.
+
+    Its dual `u` hints at the columns that will come in.
+    """
 
     f: np.ndarray
     edge: np.ndarray
     columns: np.ndarray
+    u: np.ndarray | None = None
 
 
 class Simplex:
@@ -51,10 +58,11 @@ class Simplex:
 
     def __init__(self, problem: Problem, start: Start) -> None:
         self.problem = problem
-        self.n_steps = 0
+        self.n_steps, self._hint = 0, start.u
         self._random = np.random.default_rng(0)
-        self._bends = problem.loss.bends
+        self._bends, self._small_cost = problem.loss.bends, 0.01 * problem.loss.cost.min()
         self._shaken = self._bends + self._random.uniform(-_SHAKE, _SHAKE, len(problem.loss.cost))
+        self.u = np.zeros(len(start.f))
         self._factors: tuple[np.ndarray, np.ndarray] | None = None
         self._travel, self._caution = _FIRST_TRAVEL, 1.0
         self.columns, self.edge, self._levels = start.columns, start.edge, start.f[start.edge]
@@ -70,10 +78,12 @@ class Simplex:
     def run(self, final_gap: float, most_basic: float) -> bool:
         """Go on to a relative gap of `final_gap`, or of rounding. False if that was given up."""
         problem = self.problem
-        pool, u = problem.dictionary.pool(), np.inf
+        pool, u = problem.dictionary.pool(), self.u
         # The columns come in a shuffled order already.
         step = len(problem.dictionary) // _FEWEST_NEW + 1
         new, idle = np.arange(0, len(problem.dictionary), step), 0
+        if self._hint is not None and step > 1 and pool is None:
+            new = self._dearest(problem.dictionary.price(self._hint))
         for _ in range(_MOST_ROUNDS):
             self._exchange(new)
             before = self.n_steps
@@ -82,7 +92,6 @@ class Simplex:
             except np.linalg.LinAlgError:
                 return False
             objective = self.lp.objective(self.vertex)
-            # A price costs in proportion to the rows whose dual has changed.
             if pool is not None and np.mean(self.u != u) > _MOST_CHANGED and not exact:
                 prices = pool(u := self.u)
             else:
@@ -94,7 +103,7 @@ class Simplex:
             prices[self.columns[self._basic[len(problem.free) :]]] = 0.0
             # With no column missing, only rounding or the limit on a round's steps is left.
             idle = idle + 1 if exact and prices.max() <= 1 + 10 * _FLAT else 0
-            if idle > (self.n_steps > before) * 3:
+            if idle > (_PATIENCE if self.n_steps > before else 0):
                 return True
             if len(self.edge) > most_basic:
                 return False
@@ -106,7 +115,8 @@ class Simplex:
         chance = self._random.exponential(size=len(prices))
         merit = np.where(prices > 1, (prices - 1) / chance, prices - 1)
         merit[prices.argmax()] = np.inf
-        return np.argsort(-merit)[: min(max(_FEWEST_NEW, 3 * len(self.edge) // 2), _MOST_NEW)]
+        count = min(max(_FEWEST_NEW, 3 * len(self.edge) // 2), _MOST_NEW)
+        return np.argsort(-merit)[: min(count, _FEWEST_NEW // 2 + 3 * np.count_nonzero(prices > 1))]
 
     def _exchange(self, new: np.ndarray) -> None:
         """Let the unused columns go, and take in `new`."""
@@ -114,19 +124,22 @@ class Simplex:
         used = self._basic | (self._beta != 0)
         used[:n_free] = True
         kept = self.columns[used[n_free:]]
-        self.columns = np.union1d(kept, new)
+        wanted = np.zeros(len(self.problem.dictionary), dtype=bool)
+        wanted[kept] = wanted[new] = True
+        self.columns = wanted.nonzero()[0]
         places = np.concatenate([np.arange(n_free), n_free + self.columns.searchsorted(kept)])
         beta, basic = self._beta[used], self._basic[used]
         self._beta = np.zeros(n_free + len(self.columns))
         self._basic = np.zeros(len(self._beta), dtype=bool)
         self._beta[places], self._basic[places] = beta, basic
+        self.vertex = self._beta
         vars(self).pop("lp", None)  # or two large matrices would exist at once
         self.lp = self.problem.restricted(self.columns)
 
     def _round(self) -> bool:
         """Pivot on one tableau. Say whether it stood for every row exactly along the way."""
         atoms, cost, start = self.lp.atoms, self.lp.loss.cost, self._beta
-        basic, others = np.flatnonzero(self._basic), np.flatnonzero(~self._basic)
+        basic, others = self._basic.nonzero()[0], (~self._basic).nonzero()[0]
         on_edge = atoms.take(self.edge, 1)
         inverse = np.empty((0, 0))
         if len(basic):
@@ -141,6 +154,7 @@ class Simplex:
         # The rows outside the sample add their slopes, as if they could not bend.
         slope[rows] *= 1 - stands_for
 
+        # The moving items are the basic columns, the rows, and one that carries `slope`.
         size = len(basic)
         values = np.column_stack([atoms.take(rows, 1), atoms @ slope])
         tableau = np.empty((len(atoms), size + len(rows) + 1))
@@ -154,7 +168,8 @@ class Simplex:
         items[COST, size : spare - 1] *= stands_for
         items[WEIGHT] = items[COST]
         items[:, spare - 1] = 0.0
-        items[[LOW, HIGH, COST, SIDE], spare - 1] = -np.inf, -np.inf, 1.0, 1.0
+        items[LOW, spare - 1] = items[HIGH, spare - 1] = -np.inf
+        items[COST, spare - 1] = items[SIDE, spare - 1] = 1.0
         self.n_steps += descend(tableau, items, _STEPS_A_COLUMN * len(atoms))
 
         names = items[NAME].astype(np.intp)
@@ -168,6 +183,7 @@ class Simplex:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The tableau's moving rows, and how many each stands for."""
         count = int(self._caution * max(_FEWEST_SAMPLED, _SAMPLED_A_COLUMN * len(self.edge)))
+        count = min(count, max(_MOST_SAMPLED_ENTRIES // len(self._beta), _FEWEST_SAMPLED))
         if len(f) <= 1.5 * count:
             rows = np.flatnonzero(np.bincount(self.edge, minlength=len(f)) == 0)
             return rows, np.ones(len(rows))
@@ -181,14 +197,13 @@ class Simplex:
 
     def _items(self, names: np.ndarray, f: np.ndarray) -> np.ndarray:
         """The table that `descend` takes. The rows are named first, and then the columns."""
-        cost = np.concatenate([self.lp.loss.cost, self.lp.tilt])[names]
-        is_row = names < len(f)
-        items = np.zeros((NAME + 1, len(names)))
-        items[: HIGH + 1, is_row] = self._shaken[:, names[is_row]]
-        items[VALUE] = np.concatenate([f, self._beta])[names]
-        items[SIDE] = _sides(items[VALUE], items)
-        items[COST], items[NAME] = cost, names
-        items[FLAT] = _FLAT * np.where(cost > 0, cost, 0.01 * self.lp.loss.cost.min()).clip(max=1)
+        items = np.zeros((NAME + 1, len(f) + len(self._beta)))
+        rows, columns = items[:, : len(f)], items[:, len(f) :]
+        rows[: HIGH + 1], rows[COST], rows[VALUE] = self._shaken, self.lp.loss.cost, f
+        columns[COST], columns[VALUE] = self.lp.tilt, self._beta
+        items = items.take(names, 1)
+        items[SIDE], items[NAME] = _sides(items[VALUE], items), names
+        items[FLAT] = _FLAT * np.minimum(np.where(items[COST], items[COST], self._small_cost), 1.0)
         return items
 
     def _settle(self, held: np.ndarray, values: np.ndarray, pull: np.ndarray) -> None:

@@ -1,6 +1,7 @@
 """One LP from end to end: screen, hand cvxpy what matters, certify."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,8 @@ _SCREENING_GAP = 1e-9
 _OUTLYING = 1e3
 # With more columns in use, interior points are quicker than pivots, if all rows fit in memory.
 _MOST_BASIC, _MOST_BASIC_ENTRIES = 120, 100_000
+_MOST_INTERIOR_ENTRIES = 20_000_000
+_FEW_ROWS = 2500
 _NONE = np.arange(0)
 
 
@@ -46,6 +49,7 @@ class Solution:
     intercept: float
     fitted: np.ndarray
     edge: np.ndarray
+    u: np.ndarray | None
     objective: float
     gap: float
     converged: bool
@@ -62,8 +66,9 @@ class _Answer:
     edge: np.ndarray
     n_steps: int
     sparse: bool = True
+    u: np.ndarray | None = None
 
-    @property
+    @cached_property
     def objective(self) -> float:
         return self.lp.objective(self.beta)
 
@@ -121,6 +126,7 @@ def _solve(
         intercept + centre,
         scale * (answer.beta @ answer.lp.atoms) + centre,
         answer.edge,
+        answer.u,
         scale * objective + constant,
         problem.gap(objective),
         answer.sparse and problem.gap(objective) <= settings.tol,
@@ -134,21 +140,21 @@ def _search(problem: Problem, start: Start, settings: Settings) -> _Answer:
     if problem.loss(coordinates @ problem.free) <= problem.negligible:
         return _Answer(problem.restricted(_NONE), _NONE, coordinates, _NONE, 0)
     n_rows = problem.free.shape[1]
-    many_rows = n_rows > ROWS_ALWAYS_SOLVED
-    most_basic = np.inf if many_rows else max(_MOST_BASIC, _MOST_BASIC_ENTRIES // n_rows)
-    final_gap = settings.tol / 2 if many_rows else min(settings.tol, _SCREENING_GAP)
+    most_basic = max(_MOST_BASIC, _MOST_BASIC_ENTRIES // n_rows)
+    most_basic = most_basic if n_rows <= ROWS_ALWAYS_SOLVED else n_rows
     found = []
     if len(coordinates) + len(start.columns) <= most_basic:
         simplex = Simplex(problem, start)
+        # On many rows the last digits take as many rounds as all the others.
+        final_gap = min(settings.tol / 2, _SCREENING_GAP if n_rows < _FEW_ROWS else 1.0)
         with serial_blas():
             ended = simplex.run(final_gap, most_basic)
-        if ended or many_rows:
+        last_resort = n_rows > ROWS_ALWAYS_SOLVED and simplex.lp.atoms.size > _MOST_INTERIOR_ENTRIES
+        if ended or last_resort:
             found.append(answer := _restate(simplex, settings))
+            certified = problem.gap(answer.objective) <= settings.tol
             # Where the free functions fit every row, a point amid such fits is safer than a vertex.
-            if many_rows or (
-                answer.objective > problem.negligible
-                and problem.gap(answer.objective) <= settings.tol
-            ):
+            if last_resort or (certified and answer.objective > problem.negligible):
                 return answer
         del simplex
     screening = Screening(problem, coordinates)
@@ -164,7 +170,7 @@ def _restate(simplex: Simplex, settings: Settings) -> _Answer:
         vertex = find_vertex(lp, guess, _SPARES[0], settings.backend)
         if vertex is not None and problem.gap(lp.objective(vertex[0])) <= settings.tol:
             beta = vertex[0]
-    return _Answer(lp, simplex.columns, beta, simplex.edge, simplex.n_steps)
+    return _Answer(lp, simplex.columns, beta, simplex.edge, simplex.n_steps, u=simplex.u)
 
 
 def _finish(screening: Screening, found: list[_Answer], settings: Settings) -> _Answer:

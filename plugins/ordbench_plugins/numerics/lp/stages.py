@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -19,7 +20,7 @@ PENALTY = 0.5
 class Model:
     """For each kernel, the functions kept and their coefficients; `theta` is for the user's.
 
-    The rows `edge` lie on the bends of the loss, as far as they are known.
+    The rows `edge` lie on the bends of the loss, and `u` is the dual, if they are known.
     """
 
     groups: list[Group]
@@ -28,6 +29,7 @@ class Model:
     intercept: float
     fitted: np.ndarray
     edge: np.ndarray
+    u: np.ndarray | None
     objective: float
     gap: float
     converged: bool
@@ -40,7 +42,7 @@ class Model:
 
     def start(self, *, penalised: bool) -> Start:
         """Where an LP starts that has these functions as its first columns, or as free ones."""
-        return Start(self.fitted, self.edge, np.arange(self.size if penalised else 0))
+        return Start(self.fitted, self.edge, np.arange(self.size if penalised else 0), self.u)
 
     def after(self, before: "Model") -> "Model":
         """This model, answering for the LPs that led to it too."""
@@ -89,12 +91,12 @@ def fit_lp(
     start: Start | None = None,
 ) -> Model:
     """Solve one LP, with a `penalty` for each function of the groups `penalised`."""
-    bounds = np.cumsum([len(admissible), *map(len, free)])
+    bounds = list(accumulate([len(admissible), *map(len, free)]))
     require_room(2 * bounds[-1], len(loss.cost))
     basis = FreeBasis(np.vstack([admissible, *(group.values() for group in free)]))
     dictionary = Dictionary(penalised, penalty)
     solution = solve(dictionary, basis, loss, settings, start)
-    theta, *refitted = np.split(solution.theta, bounds[:-1])
+    theta, *refitted = (solution.theta[first:end] for first, end in pairwise([0, *bounds]))
     groups, coefficients = [*free, *dictionary.groups], [*refitted, *solution.beta]
     return Model(
         [group.subset(beta != 0) for group, beta in zip(groups, coefficients, strict=True)],
@@ -103,6 +105,7 @@ def fit_lp(
         solution.intercept,
         solution.fitted,
         solution.edge,
+        solution.u,
         solution.objective,
         solution.gap,
         solution.converged,
