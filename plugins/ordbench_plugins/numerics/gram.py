@@ -8,13 +8,15 @@ from numpy.typing import DTypeLike
 from ordbench_plugins.numerics.blocks import each_part, row_blocks
 from ordbench_plugins.numerics.kernel_loops import add_rows, dot_rows, mirror
 from ordbench_plugins.numerics.kernels import Columns, Kernel
-from ordbench_plugins.numerics.rows import Rows, multiply_into
+from ordbench_plugins.numerics.rows import Rows, entries_per_row, multiply_into
 
 Lookup = tuple[np.ndarray, np.ndarray, np.ndarray]
 _SMALL = 2048  # rows, of which one product beats many smaller ones
 _FEWEST_IN_FOCUS = 256
 _CHEAP_FEATURES = 40  # with so few, computing a value again costs little more than keeping it
 _ROOMY_ENTRIES = 2**26
+_COPIED_FEATURES = 2**22
+_LANE = 64  # threads part the columns at its multiples, so that no cut changes a sum's rounding
 
 
 class Gram:
@@ -24,6 +26,7 @@ class Gram:
         self.kernel, self._X, self._rows = kernel, X, rows
         self.diagonal = kernel.checked_diagonal(X, rows)
         self.dtype: np.dtype = np.dtype(np.float64)
+        self.is_whole = False  # whether all of it was computed at the start, and stays
 
     def block(self, rows: np.ndarray) -> np.ndarray:
         """K[rows][:, rows], computed afresh in float64."""
@@ -52,8 +55,11 @@ class Gram:
         self, coefficients: np.ndarray, at: np.ndarray, dtype: DTypeLike = np.float64
     ) -> np.ndarray:
         """(K @ coefficients)[at], from kernel values of `dtype` that are not kept."""
-        rows = np.flatnonzero(coefficients)
-        return self._columns(rows).apply(self._points(at), coefficients[rows], dtype)
+        rows, result = np.flatnonzero(coefficients), np.empty(len(at))
+        columns = self._columns(rows)
+        for part in row_blocks(len(at), entries_per_row(self._X), _COPIED_FEATURES):
+            result[part] = columns.apply(self._points(at[part]), coefficients[rows], dtype)
+        return result
 
     def retire(self, rows: np.ndarray, but: np.ndarray) -> None:
         """These rows may well not be needed again, so that others should take their room first."""
@@ -100,7 +106,8 @@ class CachedGram(Gram):
         self._clock = 1
         self.clear()
         if n <= min(_SMALL, self.capacity):
-            self._slots(self.focus)
+            self._load(self.focus)
+            self.is_whole = True
 
     def has(self, rows: np.ndarray) -> np.ndarray:
         return self._slot_of_row[rows] >= 0
@@ -135,7 +142,7 @@ class CachedGram(Gram):
         # Memory that has been used before is quicker to write than new memory.
         if self._cheap and self._memory.size > _ROOMY_ENTRIES:
             slots = self._slot_of_row[np.setdiff1d(rows, but)]
-            self._last_use[slots[slots >= 0]] = -1
+            self._last_use[slots[slots >= 0]] = 0
 
     def refocus(self, chosen: np.ndarray, wanted: np.ndarray) -> None:
         """Focus on a mask of rows, no more of them than now. Cached rows among `wanted` stay."""
@@ -159,7 +166,7 @@ class CachedGram(Gram):
     def can_widen(self) -> bool:
         """Whether the cache is unused, and its values are dear enough for `widen` to pay."""
         dear = isinstance(self._X, np.ndarray) and self._X.shape[1] > _CHEAP_FEATURES
-        unused = self._clock == 1 and len(self.focus) == len(self._rows)
+        unused = not self._last_use.any() and len(self.focus) == len(self._rows)
         return dear and unused and self.kernel.is_euclidean and self.capacity >= 512
 
     def widen(self, first: int, end: int, coefficients: np.ndarray) -> np.ndarray:
@@ -201,6 +208,8 @@ class CachedGram(Gram):
 
     def _slots(self, rows: np.ndarray) -> np.ndarray:
         slots = self._slot_of_row[rows]
+        if self.is_whole:
+            return slots
         self._clock += 1
         self._last_use[slots[slots >= 0]] = self._clock
         if slots.min(initial=0) < 0:
@@ -208,7 +217,9 @@ class CachedGram(Gram):
         return self._slot_of_row[rows]
 
     def _load(self, rows: np.ndarray) -> None:
-        slots = np.sort(np.argsort(self._last_use, kind="stable")[: len(rows)])
+        slots = np.flatnonzero(self._last_use == 0)[: len(rows)]
+        if len(slots) < len(rows):
+            slots = np.sort(np.argsort(self._last_use, kind="stable")[: len(rows)])
         dropped = self._row_in_slot[slots]
         self._slot_of_row[dropped[dropped >= 0]] = -1
         self._slot_of_row[rows], self._row_in_slot[slots] = slots, rows
@@ -228,8 +239,8 @@ class CachedGram(Gram):
         self._table[slots, self._column_of_row[rows]] = self.diagonal[rows]
 
     def _add_slots(self, slots: np.ndarray, factors: np.ndarray, sums: np.ndarray) -> None:
-        each_part(
-            lambda part: add_rows(self._table, slots, factors, part.start, sums[part]),
-            len(sums),
-            len(slots) / 4,
-        )
+        def add(lanes: slice) -> None:
+            first = lanes.start * _LANE
+            add_rows(self._table, slots, factors, first, sums[first : lanes.stop * _LANE])
+
+        each_part(add, math.ceil(len(sums) / _LANE), len(slots) * _LANE / 4)

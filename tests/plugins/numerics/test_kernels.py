@@ -7,6 +7,7 @@ from sklearn.metrics import pairwise
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from ordbench_plugins.numerics import blocks
+from ordbench_plugins.numerics.kernel_loops import exponentiate
 from ordbench_plugins.numerics.kernels import Kernel
 
 A, B = np.random.default_rng(0).normal(size=(2, 70, 4))
@@ -93,3 +94,19 @@ def test_threads_are_as_asked_where_no_blas_is_visible(monkeypatch):
     for threads, variable in enumerate(["OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], 3):
         monkeypatch.setenv(variable, str(threads))
         assert blocks.thread_count() == threads
+
+
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 4e-7), (np.float64, 4e-15)])
+def test_the_compiled_exponential_is_as_exact_as_its_precision(dtype, error):
+    exponents = np.append(np.linspace(-45, 0.1, 9999), -np.inf).astype(dtype)
+    values = exponents.copy()
+    exponentiate(values, -40.0)
+    assert np.abs(values / np.exp(exponents.astype(float).clip(-40, 0)) - 1).max() < error
+
+
+@pytest.mark.parametrize("kernel", REFERENCES, ids=lambda kernel: f"{kernel.name}"[:17])
+def test_values_stored_in_float32_keep_their_digits_far_from_the_origin(kernel):
+    X = np.vstack([A, 300 + B[:9] / 10])
+    columns = kernel.columns(X)
+    stored = columns.store(X, np.empty((len(X), len(X)), np.float32))
+    assert stored == pytest.approx(columns(X), rel=1e-6, abs=2e-6)

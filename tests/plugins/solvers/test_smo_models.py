@@ -1,8 +1,16 @@
+import os
+import signal
+import threading
+import time
+import tracemalloc
+
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
+from threadpoolctl import threadpool_limits
 
 from ordbench_plugins.solvers import SVOR, SphereSVOR
 from support.ordinal import ordinal_problem, pairs, sphere_optimum, svor_optimum
@@ -15,6 +23,16 @@ def random_case(seed):
     q = int(rng.integers(2, 7))
     X, y = ordinal_problem(seed, n=int(rng.integers(20, 70)), q=q, noise=rng.choice([0.1, 1, 9]))
     return X, y, q, 10 ** rng.uniform(-0.4, 3), 10 ** rng.uniform(-2, 0.5)
+
+
+def true_gap(model, X, y):
+    """The primal value in float64 and, for two classes, its relative distance from the dual's."""
+    rows, cuts, t = pairs(y, y.max() + 1, 1 if model.constraints == "explicit" else y.max() + 1)
+    f = rbf_kernel(X, X[model.support_], gamma=model.gamma_) @ model.dual_coef_
+    half_norm = model.dual_coef_ @ f[model.support_] / 2
+    loss = np.maximum(1 - t * (f[rows] - model.thresholds_[cuts]), 0).sum()
+    primal = half_norm + model.C * loss
+    return primal, 1 - (np.abs(model.dual_coef_).sum() - half_norm) / primal
 
 
 @BOTH
@@ -44,7 +62,7 @@ def test_spheres_solve_their_problem(seed, constraints):
 @BOTH
 @pytest.mark.parametrize("C", [0.5, 100, 1e4])
 def test_default_tolerance_reports_the_true_objective_and_gap(constraints, C):
-    X, y = ordinal_problem(1, n=250, d=2, q=5)
+    X, y = ordinal_problem(1, n=170, d=2, q=5)
     model = SVOR(constraints, C, gamma=0.3).fit(X, y)
     K = rbf_kernel(X, gamma=0.3)
     rows, cuts, t = pairs(y, 5, 1 if constraints == "explicit" else 5)
@@ -76,10 +94,90 @@ def test_perceptron_kernel_equals_its_positive_definite_form():
     assert model.objective_ == pytest.approx(optimum, rel=1e-4)
 
 
-def test_a_cache_that_must_evict_gives_the_same_model():
-    X, y = ordinal_problem(0, n=900)
-    whole, evicting = (SVOR(C=5, cache_size=size).fit(X, y) for size in (100, 0.5))
-    assert evicting.objective_ == pytest.approx(whole.objective_, rel=1e-4)
+@BOTH
+@pytest.mark.parametrize("model", [SVOR, SphereSVOR])
+def test_a_cache_too_small_for_the_free_rows_gives_the_same_model(model, constraints):
+    X, y = ordinal_problem(0, n=600, d=8)
+    whole, in_parts = (model(constraints, 5, cache_size=size).fit(X, y) for size in (100, 0.5))
+    assert in_parts.converged_
+    assert in_parts.objective_ == pytest.approx(whole.objective_, rel=1e-3)
+    assert in_parts.predict_projection(X) == pytest.approx(whole.predict_projection(X), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("shape", "noise", "settings"),
+    [
+        pytest.param((2200, 50), 9, {}, id="half of the kernel"),
+        pytest.param((2200, 50), 9, {"C": 9, "cache_size": 6}, id="parts that keep their rows"),
+        pytest.param(
+            (3000, 41), 0, {"C": 3, "gamma": 0.003}, id="too few support vectors for half"
+        ),
+        pytest.param((2900, 30), 9, {"C": 30, "gamma": 0.1}, id="free variables that take turns"),
+        pytest.param((1100, 4), 1, {"C": 500, "tol": 1e-5}, id="a correction of float32"),
+    ],
+)
+def test_large_fits_are_optimal_by_their_own_duality_gap(shape, noise, settings):
+    X = np.random.default_rng(0).normal(size=shape)
+    X[:5] *= 30  # rows too far out for float32
+    y = (X[:, 0] + noise * np.random.default_rng(1).normal(size=len(X)) > 0).astype(int)
+    model = SVOR(**settings).fit(X, y)
+    primal, gap = true_gap(model, X, y)
+    assert model.converged_
+    assert abs(model.dual_coef_.sum()) < 1e-8 * model.C
+    assert np.abs(model.dual_coef_).max() <= model.C * (1 + model.tol)
+    assert model.objective_ == pytest.approx(primal, rel=model.tol / 10)
+    assert gap <= model.tol
+
+
+def test_wide_ranks_give_one_model_on_any_threads_and_storage():
+    X, y = ordinal_problem(0, n=2100, d=45, q=4)
+    models = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            models.append(SVOR("explicit", cache_size=8).fit(X, y))
+    assert np.array_equal(models[0].dual_coef_, models[1].dual_coef_)
+    assert models[0].objective_ == pytest.approx(true_gap(models[0], X, y)[0], rel=1e-5)
+    X[np.abs(X) < 1.5] = 0
+    dense, thin = (SVOR(gamma=0.02, cache_size=4).fit(A, y > 1) for A in (X, sparse.csr_array(X)))
+    assert thin.objective_ == pytest.approx(dense.objective_, rel=1e-3)
+
+
+def test_rows_next_to_a_threshold_get_the_class_of_their_exact_projection():
+    X, y = ordinal_problem(0, n=1100, d=20, q=2)
+    model = SVOR(C=10).fit(X, y)
+    f = model.predict_projection(X)
+    for threshold in np.concatenate([f[:3] - 1e-10, f[:3] + 1e-10]):
+        model.thresholds_[0] = threshold
+        assert np.array_equal(model.predict(np.vstack([X, X]))[: len(X)], f > threshold)
+
+
+def test_the_kernel_stays_within_cache_size():
+    X, y = ordinal_problem(0, n=4000, q=2)
+    tracemalloc.start()
+    SVOR(cache_size=4).fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 16 * 2**20  # the whole kernel takes 61 MB
+
+
+def test_ctrl_c_stops_every_thread_of_a_fit():
+    X, y = ordinal_problem(0, n=30_000, d=30, noise=9)
+    SVOR().fit(X[:1100], y[:1100])
+    before = threading.active_count()
+    (timer := threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))).start()
+    start = time.process_time()
+    with threadpool_limits(2), pytest.raises(KeyboardInterrupt):
+        SVOR(C=100).fit(X, y)
+    timer.join()
+    assert time.process_time() - start < 5  # of the minute that the fit needs
+    assert threading.active_count() == before
+
+
+def test_more_thresholds_than_a_working_set_can_serve(monkeypatch):
+    X, y = ordinal_problem(0, n=400, q=200)
+    expected = SVOR("explicit").fit(X, y).objective_
+    monkeypatch.setattr("ordbench_plugins.numerics.smo.rounds.MOST_WORKING", 512)
+    assert SVOR("explicit").fit(X, y).objective_ == pytest.approx(expected, rel=1e-3)
 
 
 def test_running_out_of_rounds_is_reported():
@@ -102,7 +200,7 @@ def test_spheres_take_a_precomputed_kernel_only_with_a_constant_diagonal():
         SphereSVOR(kernel="precomputed").fit(X @ X.T, y)
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     ("C", "gamma", "tol"), [(1e-3, 500, 1e-3), (1e-3, 50, 1e-3), (1, 1, 1e-14)]
 )

@@ -1,18 +1,20 @@
 """A direct solve on the free variables, for when large C makes SMO crawl."""
 
 import numpy as np
-from scipy.linalg.blas import dtrsv
 from scipy.linalg.lapack import dpotrf
+
+from ordbench_plugins.numerics.compiled import compiled
 
 _RIDGE = 1e-11
 
 
-def face_cost(size: int, fixed: int = 0) -> float:
+def face_cost(size: int, fixed: int | None = None) -> float:
     """Roughly the nanoseconds of one direct solve that takes `fixed` variables to their bounds.
 
-    It is a count, so that no result hangs on a clock.
+    A tenth is usual. It is a count, so that no result hangs on a clock.
     """
-    return size**3 / 100 + 10 * size**2 + 3e5 + fixed * (size**2 / 4 + 3e4)
+    fixed = size // 10 if fixed is None else fixed
+    return size**3 / 100 + 10 * size**2 + 2e5 + fixed * (size**2 / 4)
 
 
 def minimise_on_face(
@@ -48,59 +50,96 @@ def minimise_on_face(
     zeros = np.zeros(len(ties))
     x = np.concatenate([s, mu[ties]])
     lower, upper = np.concatenate([bounds[0], zeros]), np.concatenate([bounds[1], zeros + np.inf])
-    _follow(factor, np.concatenate([gradient, zeros]), equalities, x, lower, upper)
+    room = np.empty((len(x) + 1, len(x))), np.empty(len(x)), np.zeros(len(x), dtype=bool)
+    _follow(factor.T, np.concatenate([gradient, zeros]), equalities, x, lower, upper, *room)
     if not np.abs(equalities @ (x - np.concatenate([s, mu[ties]]))).max() <= 1e-9 * np.abs(x).max():
         return s  # rounding has led off the face
     mu[ties] = x[size:]
     return x[:size]
 
 
-@np.errstate(divide="ignore", invalid="ignore")
+@compiled
+def _solve_lower(factor: np.ndarray, x: np.ndarray, first: np.int64) -> None:
+    for i in range(first, len(x)):
+        row, known, total = factor[i, first:i], x[first:i], 0.0
+        for j in range(len(row)):
+            total += row[j] * known[j]
+        x[i] = (x[i] - total) / factor[i, i]
+
+
+@compiled
+def _solve_upper(factor: np.ndarray, x: np.ndarray) -> None:
+    for i in range(len(x) - 1, -1, -1):
+        row = factor[i]
+        x[i] = value = x[i] / row[i]
+        for j in range(i):
+            x[j] -= value * row[j]
+
+
+@compiled
+def _project_out(basis: np.ndarray, x: np.ndarray) -> float:
+    """Remove from x its part along orthonormal rows, and return its squared length."""
+    for row in basis:
+        along = 0.0
+        for j in range(len(x)):
+            along += row[j] * x[j]
+        for j in range(len(x)):
+            x[j] -= along * row[j]
+    length = 0.0
+    for j in range(len(x)):
+        length += x[j] * x[j]
+    return length
+
+
+@compiled
 def _follow(
     factor: np.ndarray,
-    gradient: np.ndarray,
+    residual: np.ndarray,
     equalities: np.ndarray,
     x: np.ndarray,
     lower: np.ndarray,
     upper: np.ndarray,
+    normals: np.ndarray,
+    step: np.ndarray,
+    fixed: np.ndarray,
 ) -> None:
-    # With the Hessian U'U, and in the coordinates U x, the Newton step is the gradient less its
-    # part along the constraints' normals. Fixing a variable adds a normal, so nothing is
-    # factorised again.
-    size = len(x)
-    normals, count = np.empty((size + 1, size)), 0
-    residual, fixed = -dtrsv(factor, gradient, trans=1), np.zeros(size, dtype=bool)
-    constraints = equalities
-    while True:
-        for constraint in constraints:
-            normal = dtrsv(factor, constraint, trans=1)
-            if _orthonormalise(normal, normals[:count]):
-                residual -= (residual @ normal) * normal
-                normals[count], count = normal, count + 1
+    """`residual` begins as the gradient. The last three are room to work in."""
+    # In the coordinates L' x the Newton step is the gradient less its part along the
+    # constraints' normals. Fixing a variable adds a normal, so nothing is factorised again.
+    size, count, blocker = len(x), np.int64(0), np.int64(0)
+    _solve_lower(factor, residual, blocker)
+    for turn in range(len(equalities) + size):
+        normal = normals[count]
+        for j in range(size):
+            normal[j] = equalities[turn, j] if turn < len(equalities) else j == blocker
+        _solve_lower(factor, normal, blocker)
+        before = _project_out(normals[:0], normal)
+        length = _project_out(normals[:count], normal)
+        if length < 1e-4 * before:  # cancellation: once more restores orthogonality
+            length = _project_out(normals[:count], normal)
+        if length > 1e-24 * before:
+            for j in range(size):
+                normal[j] /= length**0.5
+            count += 1
+            _project_out(normals[count - 1 : count], residual)
         if count >= size:
             break
-        step = dtrsv(factor, residual)
-        step[fixed] = 0.0
-        limit = np.where(step > 0, upper, lower)
-        room = np.where(step == 0, np.inf, (limit - x) / step)
-        blocker = room.argmin()
-        share = min(max(room[blocker], 0.0), 1.0)
-        x += share * step
-        if not share < 1:
+        if turn + 1 < len(equalities):
+            continue
+        for j in range(size):
+            step[j] = -residual[j]
+        _solve_upper(factor, step)
+        share, blocker = 1.0, np.int64(-1)
+        for j in range(size):
+            if not fixed[j] and step[j] != 0.0:
+                room = ((upper[j] if step[j] > 0.0 else lower[j]) - x[j]) / step[j]
+                if room < share:
+                    share, blocker = room, np.int64(j)
+        for j in range(size):
+            residual[j] *= 1.0 - share
+            if not fixed[j]:
+                x[j] = min(max(x[j] + share * step[j], lower[j]), upper[j])
+        if blocker < 0:
             break
-        residual *= 1 - share
-        x[blocker], fixed[blocker] = limit[blocker], True
-        constraints = np.zeros((1, size))
-        constraints[0, blocker] = 1.0
-    x.clip(lower, upper, out=x)
-
-
-def _orthonormalise(x: np.ndarray, basis: np.ndarray) -> bool:
-    """Make x a unit vector at right angles to orthonormal rows, unless it lies in their span."""
-    before = x @ x
-    x -= (basis @ x) @ basis
-    if x @ x < 1e-4 * before:  # cancellation: once more restores orthogonality
-        x -= (basis @ x) @ basis
-    length = x @ x
-    x /= length**0.5
-    return length > 1e-24 * before
+        x[blocker] = upper[blocker] if step[blocker] > 0.0 else lower[blocker]
+        fixed[blocker] = True

@@ -44,7 +44,6 @@ class Block(NamedTuple):
     """A working set's distances. Row a is `ready`, or will be made from table[slots[a], columns].
 
     The table is `single` or `double`, and the other is empty, so that SMO is compiled only once.
-    It is read in ascending `order` of columns, which memory serves fastest.
     """
 
     values: np.ndarray
@@ -53,17 +52,17 @@ class Block(NamedTuple):
     double: np.ndarray
     slots: np.ndarray
     columns: np.ndarray
-    order: np.ndarray
     diagonal: np.ndarray
     unit: float
 
 
 @compiled
 def _fill_row(block: Block, a: int) -> None:
-    values, ready, single, double, slots, columns, order, diagonal, unit = block
+    values, ready, single, double, slots, columns, diagonal, unit = block
     ready[a], own, slot = True, diagonal[a], slots[a]
-    for b in order:
-        value = single[slot, columns[b]] if len(single) else double[slot, columns[b]]
+    for b in range(len(columns)):
+        column = np.uint64(columns[b])
+        value = single[slot, column] if len(single) else double[slot, column]
         values[a, b] = (own + diagonal[b] - 2.0 * value) / unit
 
 
@@ -197,8 +196,20 @@ def _best_gain(v: np.ndarray, barrier: np.ndarray, curvature: np.ndarray, v_i: n
     return best & _INDEX_BITS
 
 
+@compiled
+def _refresh(
+    v: np.ndarray, initial: np.ndarray, change: np.ndarray, places: np.ndarray, first: int
+) -> None:
+    for at in range(len(places)):
+        p = np.uint64(first + at)
+        v[p] = initial[p] + change[np.uint64(places[at])]
+
+
 class Slopes(NamedTuple):
     """What SMO knows of the gradient: `v` in float32, plus the level of the variable's threshold.
+
+    Steps add to `change`, which is in the block's order. If that is the variables' own, it is `v`
+    itself. Otherwise `v` is made from it and from `initial`, one threshold at a time.
 
     Each threshold has a `centre`, the v of its last step, and a lower bound `low`, which the
     variable `highest` set. `no_rise` and `no_fall` are infinite where a variable cannot move that
@@ -206,6 +217,8 @@ class Slopes(NamedTuple):
     """
 
     v: np.ndarray
+    initial: np.ndarray
+    change: np.ndarray
     levels: np.ndarray
     centre: np.ndarray
     low: np.ndarray
@@ -216,6 +229,7 @@ class Slopes(NamedTuple):
 
 def descend(
     block: Block,
+    places: np.ndarray,
     variables: Variables,
     state: tuple[np.ndarray, np.ndarray, np.ndarray],
     thresholds: tuple[np.ndarray, np.ndarray],
@@ -230,8 +244,11 @@ def descend(
     bounds and middles. The steps' exact effect on f is left to the caller.
     """
     (s, mu, f), (low, levels), (unit, tol) = state, thresholds, goal
+    v = (variables.gradient(f, levels) / unit).astype(np.float32)
     slopes = Slopes(
-        (variables.gradient(f, levels) / unit).astype(np.float32),
+        v,
+        v.copy(),
+        np.zeros(len(block.values), np.float32) if len(places) else v,
         levels / unit,
         np.zeros(len(levels), np.float32),
         low / unit,
@@ -239,12 +256,17 @@ def descend(
         np.where(s < variables.upper, *_BARRIER),
         np.where(s > variables.lower, *_BARRIER),
     )
-    return _step(block, variables, slopes, s, mu, explicit, unit, tol / unit, most_steps)
+    gathered = np.empty_like(v)
+    return _step(
+        block, places, gathered, variables, slopes, s, mu, explicit, unit, tol / unit, most_steps
+    )
 
 
 @compiled
 def _step(
     block: Block,
+    places: np.ndarray,
+    gathered: np.ndarray,
     variables: Variables,
     slopes: Slopes,
     s: np.ndarray,
@@ -254,7 +276,7 @@ def _step(
     tol: float,
     most_steps: int,
 ) -> int:
-    v, levels, centre, low, highest, no_rise, no_fall = slopes
+    v, initial, change, levels, centre, low, highest, no_rise, no_fall = slopes
     lower, upper, starts = variables.lower, variables.upper, variables.starts
     distances, ready, reach = block.values, block.ready, unit / block.unit
     steps, steps_before = 0, -1
@@ -264,6 +286,7 @@ def _step(
             first, end = starts[k], starts[k + 1]
             if first == end:
                 continue
+            _refresh(v, initial, change, places[first:end], first)
             own, top = v[first:end], highest[k]
             i = first + _steepest(own, no_rise[first:end], centre[k], np.float32(-1))
             # Any one violation is reason to go on, so the search for the worst can mostly wait.
@@ -273,17 +296,23 @@ def _step(
             other = partner(k, low, mu, explicit)
             if not low[other] - levels[k] - v[i] - no_rise[i] > tol:
                 continue
-            if not ready[i]:
-                _fill_row(block, i)
+            a = places[i] if len(places) else i
+            if not ready[a]:
+                _fill_row(block, a)
             first, end, v_i = starts[other], starts[other + 1], levels[k] - levels[other] + v[i]
-            curvature = distances[i, first:end]
+            if other != k:
+                _refresh(v, initial, change, places[first:end], first)
+            curvature = gathered[first:end] if len(places) else distances[a, first:end]
+            for p in range(end - first if len(places) else 0):
+                curvature[p] = distances[a, np.uint64(places[np.uint64(first + p)])]
             j = first + _best_gain(v[first:end], no_fall[first:end], curvature, np.float32(v_i))
             slope = v[j] - no_fall[j] - v_i
             if not slope > 0.0:
                 continue
-            if not ready[j]:
-                _fill_row(block, j)
-            step = reach * slope / max(distances[i, j], _LEAST_CURVATURE)
+            b = places[j] if len(places) else j
+            if not ready[b]:
+                _fill_row(block, b)
+            step = reach * slope / max(distances[a, b], _LEAST_CURVATURE)
             if 2 * steps > len(s):  # steps are undoing each other, which going too far forestalls
                 step *= _OVERSHOOT
             room_i, room_j = upper[i] - s[i], s[j] - lower[j]
@@ -301,8 +330,8 @@ def _step(
                 no_fall[p] = 0.0 if s[p] > lower[p] else np.inf
             # Up to a shift of all gradients alike, which no choice of a pair can notice.
             half = np.float32(step / reach / 2)
-            for p in range(len(v)):
-                v[p] += half * (distances[j, p] - distances[i, p])
+            for p in range(len(change)):
+                change[p] += half * (distances[b, p] - distances[a, p])
             centre[k], centre[other] = v[i], v[j]
             steps += 1
     return steps

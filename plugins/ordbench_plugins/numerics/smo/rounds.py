@@ -15,12 +15,11 @@ Watcher = Callable[[np.ndarray], None]
 """Is told the thresholds at each step along the way."""
 
 _SMALL = 640  # variables, which are then all worked on at once
-_FEWEST_JOINING = 512
+_FEWEST_JOINING = 448
 _MOST_JOINING = 1536
 _MOST_FREE = 2560  # beyond this, free variables take turns
 _LARGEST_FACE = 5000
-_CRAWLING_STEPS = 8  # for each working variable
-_MOST_STEPS = 15
+_FEWEST_STEPS, _CRAWLING_STEPS, _MOST_STEPS = 5, 8, 15  # in a round, for each working variable
 _ROUND_REDUCTION = 0.05
 _DEEPEST_REDUCTION = 1e-4  # that float32 can follow
 
@@ -40,7 +39,8 @@ class Rounds:
         self._variables, self._explicit, self._point = variables, explicit, point
         self._n_free = np.count_nonzero(variables.is_free(point.s))
         self._crawled = 0.0  # SMO's work since the last direct solve, which it must outweigh
-        self.count = 0
+        self._last_steps = self.count = 0
+        self._crawling = False
 
     @property
     def crowded(self) -> bool:
@@ -78,11 +78,13 @@ class Rounds:
             members = np.arange(len(point.s)) if small else self._worthwhile(chosen, levels)
             goal = max((_DEEPEST_REDUCTION if small else _ROUND_REDUCTION) * worst, tol / 2)
             moved = self._descend(members, (low, levels), (worst, goal))
-            if 0 < self._n_free <= _LARGEST_FACE and self._crawled > face_cost(self._n_free):
+            if 0 < self._n_free <= _LARGEST_FACE and self._crawled >= face_cost(self._n_free):
                 moved |= self._solve_face()
             stuck = not moved and self.count > sweep
 
     def _joining(self) -> int:
+        if self._crawling:  # newcomers would only add to the direct solve
+            return min(max(_FEWEST_JOINING // 2, self._n_free // 4), _MOST_JOINING)
         by_free = self._n_free // 2 if self._n_free <= _MOST_FREE else 0
         return min(max(fewest_joining(len(self._point.f)), by_free), _MOST_JOINING)
 
@@ -113,11 +115,16 @@ class Rounds:
     ) -> bool:
         point, size = self._point, len(members)
         working, s = self._variables.among(members), point.s[members]
-        block = self._distances.among(working.row, np.flatnonzero(working.is_free(s)))
-        state = s, point.mu, point.f
-        steps = descend(block, working, state, thresholds, self._explicit, goal, _MOST_STEPS * size)
-        if steps >= _CRAWLING_STEPS * size:
-            self._crawled += steps * (0.4 * size + 150)
+        block, places = self._distances.among(working, working.is_free(s), self._last_steps)
+        state, step_cost = (s, point.mu, point.f), 0.5 * len(block.values) + 300
+        # Where a direct solve is cheap, SMO soon makes way for it.
+        affordable = int(1.3 * face_cost(self._n_free) / step_cost)
+        most_steps = min(max(affordable, _FEWEST_STEPS * size), _MOST_STEPS * size)
+        steps = descend(block, places, working, state, thresholds, self._explicit, goal, most_steps)
+        self._last_steps = steps
+        self._crawling = steps >= most_steps
+        if steps >= min(most_steps, _CRAWLING_STEPS * size):
+            self._crawled += steps * step_cost
         return self._move(members, working, s)
 
     def _solve_face(self) -> bool:
@@ -133,7 +140,8 @@ class Rounds:
             point.mu,
         )
         fixed = np.count_nonzero(~free.is_free(better))
-        self._crawled = face_cost(len(members)) - face_cost(len(members), fixed)  # a debt
+        # What it cost beyond expectation is a debt.
+        self._crawled = min(face_cost(len(members)) - face_cost(len(members), fixed), 0.0)
         return self._move(members, free, better)
 
     def _move(self, members: np.ndarray, working: Variables, values: np.ndarray) -> bool:

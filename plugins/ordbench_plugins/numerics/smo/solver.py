@@ -14,11 +14,12 @@ from ordbench_plugins.numerics.progress import Trace
 from ordbench_plugins.numerics.rows import Rows
 from ordbench_plugins.numerics.smo.distances import Distances
 from ordbench_plugins.numerics.smo.dual import Dual, Iterate, rounding_error
+from ordbench_plugins.numerics.smo.face import minimise_on_face
 from ordbench_plugins.numerics.smo.focus import optimise
 
 _RUNG_RATIO = 2.5
 _RUNG_TOL = 0.3
-_FEWEST_FLOAT32_ROWS = 1024
+_FEW_ROWS = 1024  # whose whole kernel matrix is cheap, even in float64
 _FLOAT32_ERROR = 3e-8  # of one cached value, relative to the kernel's largest
 _CHECKED_ROWS = 96
 _CHECK_MARGIN = 6  # since the rows that are not checked may be worse
@@ -56,19 +57,30 @@ class Solver:
         megabytes: float,
     ) -> None:
         self._source, self._megabytes = (kernel, X, rows), megabytes
-        gram = (LinearGram if kernel.is_linear else Gram)(kernel, X, rows)
+        on_features = kernel.is_linear and len(rows) > _FEW_ROWS
+        gram = (LinearGram if on_features else Gram)(kernel, X, rows)
         self.kernel, self.rows, self.diagonal = kernel, rows, gram.diagonal
         self.dual = Dual(pairs, self.diagonal, explicit, margin)
-        sample = np.arange(0, len(rows), len(rows) // 32 + 1)
-        block = gram.block(sample)
-        self._spread = self.diagonal[sample].mean() - block.mean()
-        self._largest = float(np.abs(self.diagonal).max() or np.abs(block).max() or 1.0)
-        self._uncached = self._distances = Distances(gram, self._largest)
+        self._sample = np.arange(0, len(rows), len(rows) // 32 + 1)
+        largest = np.abs(self.diagonal).max() or np.abs(gram.block(self._sample)).max()
+        self._largest = float(largest or 1.0)
+        self._uncached, self._distances = gram, Distances(gram, self._largest)
         self._solved: dict[float, Iterate] = {}
         self._rounds = 0
 
     def solve(self, C: float, tol: float, most_rounds: int, trace: Trace | None = None) -> Solution:
         """Stop when no optimality condition is violated by `tol`, and the gap is below it too."""
+        try:
+            return self._solve(C, tol, most_rounds, trace)
+        except BaseException:
+            self.release()  # Ctrl-C may have left the cache half written
+            raise
+
+    def release(self) -> None:
+        """Free the kernel cache. Solutions are kept."""
+        self._distances = Distances(self._uncached, self._largest)
+
+    def _solve(self, C: float, tol: float, most_rounds: int, trace: Trace | None) -> Solution:
         self._choose_precision(C)
         self._rounds = 0
         point = None
@@ -97,10 +109,6 @@ class Solver:
             beta, stretch * point.f, stretch * thresholds, primal, gap, self._rounds, stop
         )
 
-    def release(self) -> None:
-        """Free the kernel cache. Solutions are kept."""
-        self._uncached = self._distances = Distances(self._uncached.gram, self._largest)
-
     @property
     def _gram(self) -> Gram:
         return self._distances.gram
@@ -113,9 +121,7 @@ class Solver:
         if isinstance(self._gram, LinearGram):
             return
         norm = C * self.dual.scale * np.linalg.norm(self.dual.pairs.weight)
-        coarse = (
-            len(self.rows) > _FEWEST_FLOAT32_ROWS and _FLOAT32_ERROR * self._largest * norm < 0.03
-        )
+        coarse = len(self.rows) > _FEW_ROWS and _FLOAT32_ERROR * self._largest * norm < 0.03
         if not isinstance(self._gram, CachedGram) or (
             self._gram.dtype == np.float32 and not coarse
         ):
@@ -155,7 +161,10 @@ class Solver:
     def _rungs(self, start: Iterate | None, C: float) -> np.ndarray:
         """Values on the way to C. Scaling a solution moves at once what SMO moves in tiny steps."""
         if start is None:
-            stiffness = self._spread * self.dual.scale * self.dual.pairs.weight.mean()
+            gram = self._gram if self._gram.is_whole else self._uncached
+            table, i, j = gram.lookup(self._sample)
+            spread = self.diagonal[self._sample].mean() - table[i[:, None], j].mean(dtype=float)
+            stiffness = spread * self.dual.scale * self.dual.pairs.weight.mean()
             # Small problems gain less from a rung than it costs.
             easy = max(1.0, 1e4 / len(self.dual.target)) / max(stiffness, 1e-300)
             first = max(easy, self.dual.least_C)
@@ -208,3 +217,5 @@ def compile_loops() -> None:
     X, rows = np.arange(4.0)[:, None], np.arange(4)
     pairs = make_pairs(rows, rows % 2, np.ones(4), 2, 1)
     Solver(Kernel(), X, rows, pairs, explicit=False, margin=None, megabytes=1).solve(1, 1e-2, 1)
+    zero = np.zeros(2)
+    minimise_on_face(np.eye(2), zero, np.zeros(2, np.int64), zero, (zero, zero + 1), zero.copy())
