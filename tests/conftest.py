@@ -31,3 +31,10 @@ def data_dir():
 def formats_dir():
     """The folder of data files as found in the wild."""
     return _folder_from("ORDBENCH_TEST_FORMATS")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"data_dir", "formats_dir", "cases_dir"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.extras)

@@ -7,11 +7,11 @@ import argparse
 
 import numpy as np
 from joblib import Memory
-from ordbench.protocol.evaluate import evaluate_split
-from ordbench.protocol.settings import ProtocolSettings, TuningSettings
-from ordbench.protocol.trial import Trial
 
-from ordbench.protocol.splits import make_splits
+from ordbench.protocol.fitting import fit
+from ordbench.protocol.recipe import Recipe, Tuning
+from ordbench.protocol.scoring import gather, predict
+from ordbench.protocol.splits import Splitting
 from ordbench.registry import discover
 
 SPLITS = {
@@ -28,15 +28,18 @@ SPLITS = {
 
 def measure(solver, dataset, method, rows, seed, index):
     registry = discover()
-    trial = Trial(
-        registry.solvers[solver],
-        registry.datasets[dataset].load(),
-        [registry.metrics["mae"]],
-        protocol=ProtocolSettings(repeats=index + 1),
-        tuning=TuningSettings(method, rows=rows),
+    data, mae = registry.datasets[dataset].load(), registry.metrics["mae"]
+    splitting = Splitting(registry.splitters["auto"], {"repeats": index + 1})
+    tuning = Tuning(registry.tuners[method], rows=rows)
+    split = splitting.splits(data, seed)[index]
+    fitted = fit(
+        Recipe(registry.solvers[solver], {}, [mae], splitting, tuning),
+        data,
+        split.train,
+        split.seed,
     )
-    record, _ = evaluate_split(trial, make_splits(trial.dataset, trial.protocol, seed)[index])
-    return record.metrics["mae"], record.tune_fits
+    outputs, _ = predict(fitted.pipeline, [mae], data, split.test)
+    return mae.score(gather(data, split.test, outputs)), fitted.result.measures["tune_fits"]
 
 
 def main():

@@ -2,6 +2,8 @@
 
 import doctest
 import inspect
+from enum import Enum
+from typing import Protocol
 
 import pytest
 from numpydoc.validate import validate
@@ -31,7 +33,9 @@ def own_methods(subject):
 @pytest.mark.parametrize("path", list(map(case, DOCUMENTED)))
 def test_the_docstrings_are_valid(path):
     # A rival's wrapper leaves the parameters to its library's manual.
-    found = faults(path, *["PR01"] * path.endswith(RIVALS))
+    # Protocols and enumerations have no constructor of their own.
+    abstract = {Protocol, Enum} & set(getattr(DOCUMENTED[path], "__mro__", ()))
+    found = faults(path, *["PR01"] * bool(path.endswith(RIVALS) or abstract))
     if inspect.isclass(DOCUMENTED[path]):
         for name in own_methods(DOCUMENTED[path]):
             found += faults(f"{path}.{name}", "EX01")

@@ -1,57 +1,58 @@
-"""Records what this release stores, for later releases to open: python record.py FOLDER.
+"""Records a study folder as the installed release stores it: python record.py FOLDER.
 
 Run it once when a format number changes, and never again for a format that has been released.
+It uses only what the user docs show, so it runs under any release.
 """
 
 import json
+import os
 import shutil
+import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 from sklearn.datasets import make_friedman1
 
-import ordbench
-from ordbench.store import schema
-from ordbench.tracking.model import PIPELINE_FILE, _load_pyfunc
-from support.lab import open_client
+SOLVERS = "svor_imc,sphere_exc,ocvm,svor_adaptive,mslp_svr,mslp_svc,frank_hall,ridge"
+GRADES = "dataset=file dataset.path=rows.csv dataset.order=[low,mid,high] protocol.repeats=2"
+COMMANDS = [
+    f"run -m solver={SOLVERS} {GRADES} tuning=none tracking.save_model=true",
+    f"run solver=ridge {GRADES} tuning=none tracking.save_model=true fresh=true",
+    "run -m solver=svr,ridge dataset=diabetes protocol.train_size=60,90 protocol.repeats=3",
+    "report --out report",
+]
 
-SOLVERS = ["svor_imc", "sphere_exc", "ocvm", "svor_adaptive", "mslp_svr", "mslp_svc", "frank_hall"]
-GRADES = ["low", "mid", "high"]
 
+def record(folder, *more_solvers):
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    import mlflow
 
-def record(folder):
     X, target = make_friedman1(40, 5, random_state=0)
     rows = pd.DataFrame(X.round(3)).add_prefix("x").assign(colour=["red", "blue"] * 20)
-    folder.mkdir()
-    rows.to_csv(folder / "rows.csv", index=False)
-    with tempfile.TemporaryDirectory() as study:
-        results = ordbench.run_study(
-            [{"name": name, "probability": True} if name == "ocvm" else name for name in SOLVERS],
-            rows.assign(grade=pd.qcut(target, 3, labels=GRADES)),
-            target="grade",
-            tuning="none",
-            protocol={"repeats": 2},
-            tracking={"uri": f"{study}/mlflow.db", "save_model": True},
-        )
-        client, runs = open_client(study), []
-        for run in map(client.get_run, results.run_id.unique()):
-            [output] = run.outputs.model_outputs
-            [saved] = Path(study).glob(f"**/{output.model_id}/**/{PIPELINE_FILE}")
-            shutil.copytree(saved.parent, folder / run.data.params["solver"])
-            tags = {k: v for k, v in run.data.tags.items() if k.startswith("mlflow.ordbench.")}
-            tags.pop(schema.HOST_TAG, None)
-            runs.append(
-                {
-                    "params": run.data.params,
-                    "tags": tags | {schema.STATUS_TAG: run.data.tags[schema.STATUS_TAG]},
-                    "mae": run.data.metrics["test/mae"],
-                    "predictions": list(_load_pyfunc(saved.parent).predict(rows)),
-                }
-            )
-    (folder / "runs.json").write_text("[\n" + ",\n".join(map(json.dumps, runs)) + "\n]\n")
+    folder.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        (study := Path(scratch, "study")).mkdir()
+        grade = pd.qcut(target, 3, labels=["low", "mid", "high"])
+        rows.assign(grade=grade).to_csv(study / "rows.csv", index=False)
+        for command in COMMANDS:
+            words = command.replace(SOLVERS, ",".join([SOLVERS, *more_solvers])).split()
+            subprocess.run([sys.executable, "-m", "ordbench", *words], cwd=study, check=True)
+        mlflow.set_tracking_uri(f"sqlite:///{study}/mlflow.db")
+        current = "params.dataset = 'rows' AND tags.superseded IS NULL"
+        predictions = {
+            run_id: mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(rows).tolist()
+            for run_id in mlflow.search_runs(None, current, search_all_experiments=True).run_id
+        }
+        (study / "predictions.json").write_text(json.dumps(predictions))
+        shutil.copy(study / "report/results.csv", study)
+        for left_out in [study / "report", *study.glob("mlartifacts/*/*/artifacts/report.html")]:
+            shutil.rmtree(left_out) if left_out.is_dir() else left_out.unlink()
+        with tarfile.open(folder / "study.tar.xz", "w:xz") as archive:
+            archive.add(study, "study")
 
 
 if __name__ == "__main__":
-    record(Path(sys.argv[1]))
+    record(Path(sys.argv[1]), *sys.argv[2:])

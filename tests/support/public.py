@@ -7,6 +7,7 @@ import pytest
 from sklearn.base import BaseEstimator
 
 PACKAGES = [
+    "ordbench",
     "ordbench_plugins.solvers",
     "ordbench_plugins.baselines",
     "ordbench_plugins.metrics",
@@ -23,6 +24,7 @@ ESTIMATORS = {
     if inspect.isclass(subject)
     and issubclass(subject, BaseEstimator)
     and hasattr(subject, "predict")
+    and subject.__module__.startswith("ordbench_plugins")
 }
 RIVALS = ("CatBoost", "LightGBM")
 

@@ -11,6 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from ordbench.errors import InputError
 
 MAX_CATEGORIES = 100
+# A deviation of this many times the range of a column's middle nine tenths is that of wild cells.
+SQUASHED = 10
 
 
 def take(X: Any, rows: np.ndarray) -> Any:
@@ -48,6 +50,8 @@ class Preprocessor:
             # A column may be missing from every training row of a fold.
             with np.errstate(invalid="ignore", divide="ignore"):
                 scaler = StandardScaler().fit(numbers, sample_weight=weights)
+                if _blank_wild_cells(numbers, scaler.scale_):
+                    scaler.fit(numbers, sample_weight=weights)
             self.mean_, self.scale_ = np.nan_to_num(scaler.mean_), scaler.scale_
             self.scale_[np.isnan(self.scale_)] = np.inf
         return self
@@ -151,6 +155,19 @@ class Preprocessor:
             for column, order in self.orders_.items():
                 X[column] = _positions(X[column], order)
         return np.array(X.to_numpy(dtype=np.float64, na_value=np.nan), order="C")
+
+
+def _blank_wild_cells(numbers: np.ndarray, scales: np.ndarray) -> bool:
+    """Leave out of the statistics the few cells that would squash all others of their column."""
+    sample = np.sort(numbers[:: 1 + len(numbers) // 2000], axis=0)
+    known = np.count_nonzero(~np.isnan(sample), axis=0)
+    ends = np.maximum(np.array([known // 20, known - 1 - known // 20]), 0)
+    low, high = np.take_along_axis(sample, ends, axis=0)
+    squashed = np.flatnonzero((high > low) & (scales > SQUASHED * (high - low)))
+    for column in squashed:
+        cells, reach = numbers[:, column], SQUASHED * (high - low)[column]
+        cells[(cells < low[column] - reach) | (cells > high[column] + reach)] = np.nan
+    return bool(len(squashed))
 
 
 def _text(column: pd.Series) -> pd.Series:

@@ -185,10 +185,22 @@ def _sizeless(run: RunRecord, *prefixes: str) -> dict[str, str]:
     }
 
 
+def _sources(runs: list[RunRecord]) -> dict[str, str]:
+    """Equal features or contents are one source too, whatever they were read from."""
+    linked: dict[str, set[str]] = {}
+    for data in dict.fromkeys(
+        (r.data.source, r.data.features_digest, r.data.contents) for r in runs
+    ):
+        names = set(filter(None, data))
+        whole = names.union(*(linked.get(name, ()) for name in names))
+        linked |= dict.fromkeys(whole, whole)
+    return {name: min(whole) for name, whole in linked.items()}
+
+
 def _labelled(cells: list[Cell]) -> Iterator[Cell]:
     """Unlike things get unlike labels, from the fewest settings that tell them apart."""
     kinds: dict[str, dict[Hashable, tuple[str, dict[str, str]]]] = defaultdict(dict)
-    identities, sources = [], dict[str, str]()
+    identities, sources = [], _sources([cell.run for cell in cells])
     for cell in cells:
         run, name = cell.run, cell.run.key.params["dataset"]
         settings = {
@@ -196,11 +208,7 @@ def _labelled(cells: list[Cell]) -> Iterator[Cell]:
             for k, v in run.key.params.items()
             if k.startswith(("dataset.", "protocol", "seed"))
         }
-        # Equal features are one source too, whatever they were read from.
-        source = (
-            sources.get(run.data.source) or sources.get(run.data.features_digest) or run.data.source
-        )
-        sources |= dict.fromkeys(filter(None, (run.data.source, run.data.features_digest)), source)
+        source = sources[run.data.source]
         sizeless = _sizeless(run, "dataset.", "protocol", "seed")
         own = {
             "solver": (_column(run), (run.key.params["solver"], run.key.column)),

@@ -99,3 +99,10 @@ def test_wrong_rows_are_refused(rows, message):
 def test_times_are_refused():
     with pytest.raises(InputError, match="'day' holds times"):
         Preprocessor().fit(pd.DataFrame({"day": pd.date_range("2020-01-01", periods=3)}))
+
+
+def test_a_wild_cell_does_not_squash_its_column():
+    clean = np.random.default_rng(0).normal(size=(200, 2))
+    wild = np.vstack([clean, [1e9, 0]])
+    expected = Preprocessor().fit(clean).transform(clean)
+    np.testing.assert_allclose(Preprocessor().fit(wild).transform(clean), expected, atol=0.02)
