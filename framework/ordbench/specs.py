@@ -498,6 +498,22 @@ class Evaluate(Protocol):
     ) -> np.ndarray:
         """Each candidate's loss on these folds, or on all. It is NaN where there is none."""
 
+    def each(self, candidates: Sequence[Params], folds: Sequence[int]) -> np.ndarray:
+        """Score each candidate on a fold of its own.
+
+        Parameters
+        ----------
+        candidates : sequence of dict
+            The parameters of each.
+        folds : sequence of int
+            One fold's number for each candidate.
+
+        Returns
+        -------
+        ndarray of shape (n_candidates,)
+            The losses.
+        """
+
     def raised(self, params: Params) -> bool:
         """Tell whether a candidate has raised on any fold.
 

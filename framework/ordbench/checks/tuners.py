@@ -35,6 +35,8 @@ class Bowl:
             [math.nan if self.raised(params) else _loss(params) for params in candidates]
         )
 
+    each = __call__
+
     def raised(self, params: Params) -> bool:
         return bool(params["size"] > self.most)
 

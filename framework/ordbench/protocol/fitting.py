@@ -15,6 +15,7 @@ from ordbench.protocol.estimators import estimator_for_split
 from ordbench.protocol.pipeline import FittedPipeline
 from ordbench.protocol.recipe import Recipe, Training
 from ordbench.protocol.tuning import tune
+from ordbench.protocol.validation import Lanes
 from ordbench.records import SplitResult, Status
 from ordbench.specs import Dataset
 
@@ -33,14 +34,16 @@ class Fit:
     dropped: list[str]  # the candidates that raised
 
 
-def fit(recipe: Recipe, dataset: Dataset, rows: np.ndarray, seed: int) -> Fit:
+def fit(
+    recipe: Recipe, dataset: Dataset, rows: np.ndarray, seed: int, lanes: Lanes | None = None
+) -> Fit:
     """The fit's time covers the estimator's own `fit`, and nothing else."""
     estimator = estimator_for_split(recipe.solver, recipe.params, dataset, seed)
     train = Training(recipe, dataset, estimator, rows)
     _warm_up(recipe, dataset, estimator, train)
     measures: dict[str, float] = {}
     with _timed(measures, "tune_seconds"):
-        tuned = tune(recipe, dataset, estimator, rows, seed, train.width)
+        tuned = tune(recipe, dataset, estimator, rows, seed, train.width, lanes)
     model = train.estimator(tuned.params)
     with warnings.catch_warnings(record=True) as caught, _timed(measures, "fit_seconds"):
         warnings.simplefilter("always", UserWarning)

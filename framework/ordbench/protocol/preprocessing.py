@@ -166,7 +166,9 @@ def _blank_wild_cells(numbers: np.ndarray, scales: np.ndarray) -> bool:
     squashed = np.flatnonzero((high > low) & (scales > SQUASHED * (high - low)))
     for column in squashed:
         cells, reach = numbers[:, column], SQUASHED * (high - low)[column]
-        cells[(cells < low[column] - reach) | (cells > high[column] + reach)] = np.nan
+        wild = (cells < low[column] - reach) | (cells > high[column] + reach)
+        if wild.sum() <= max(2, len(cells) // 1000):  # More are a heavy tail, and belong.
+            cells[wild] = np.nan
     return bool(len(squashed))
 
 

@@ -1,5 +1,6 @@
 """Hands a tuner what is left to search, and a function that scores candidates."""
 
+import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from ordbench.errors import InputError, one_line
+from ordbench.errors import InputError
 from ordbench.protocol.estimators import estimator_for_split, require_parameters
 from ordbench.protocol.recipe import Recipe
 from ordbench.protocol.splits import RowPair
-from ordbench.protocol.validation import Validation
+from ordbench.protocol.validation import Lanes, Validation
 from ordbench.space import Params, SearchSpace, absolute, active_params, free_axes, require_valid
 from ordbench.specs import Dataset, Folding, Need, SolverSpec, TunerSpec
 
@@ -73,7 +74,13 @@ def inner_folds(recipe: Recipe, dataset: Dataset, rows: np.ndarray, seed: int) -
 
 
 def tune(
-    recipe: Recipe, dataset: Dataset, estimator: Any, rows: np.ndarray, seed: int, width: float
+    recipe: Recipe,
+    dataset: Dataset,
+    estimator: Any,
+    rows: np.ndarray,
+    seed: int,
+    width: float,
+    lanes: Lanes | None,
 ) -> Tuned:
     space, search = absolute(tuned_space(recipe, dataset), width), recipe.tuning.spec.search
     if not space or search is None:
@@ -81,23 +88,23 @@ def tune(
     folds = inner_folds(recipe, dataset, rows, seed)
     validation = Validation(recipe, dataset, estimator, folds, space)
     # Poor candidates are expected to warn. The final fit's warnings are kept.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), validation.spread(lanes):
         best = search(space, validation, seed, **recipe.tuning.keys)
     if best is None or validation.raised(best):
         if not validation.failures:
             raise InputError(
                 f"tuning.metric={recipe.metrics[0].name} is undefined at every candidate"
             )
-        params, error = next(iter(validation.failures.values()))
-        raise RuntimeError(
-            f"no candidate could be tuned; at {params} it raised {one_line(error)}"
-        ) from error
+        params, error = next(iter(validation.failures.items()))
+        cause, _, lines = error.partition("\n")
+        print(lines, file=sys.stderr)
+        raise RuntimeError(f"no candidate could be tuned; at {params} it raised {cause}")
     best = active_params(space, best)
     edges = [name for name in best if _on_edge(name, best[name], validation.tried)]
     if carry_over := recipe.solver.carry_over:
         sampled = len(np.unique(np.concatenate([fit for fit, _ in folds])))
         best = carry_over(best, sampled, len(rows)) if sampled < len(rows) else best
-    dropped = [f"{params}: {one_line(error)}" for params, error in validation.failures.values()]
+    dropped = [f"{key}: {error.splitlines()[0]}" for key, error in validation.failures.items()]
     return Tuned(best, edges, len(validation.tried), dropped)
 
 

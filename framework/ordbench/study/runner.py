@@ -43,8 +43,8 @@ class _Claim:
 
 
 class Runner:
-    def __init__(self, store: Store, pool: Pool, display: Display) -> None:
-        self._store, self._pool, self._display = store, pool, display
+    def __init__(self, store: Store, pool: Pool, display: Display, lanes: int) -> None:
+        self._store, self._pool, self._display, self._lanes = store, pool, display, lanes
         self._history = resume.History(store)
         self._calls: dict[Future[Stop | None], tuple[_Claim, Work]] = {}
         self._claims: list[_Claim] = []
@@ -137,7 +137,14 @@ class Runner:
                 and left[index] not in (resume.RESCORE, resume.TRACE)
             )
             work = Work(
-                plan.recipe, split, result, parcel, resume.scorers_of(plan), saves, general.threads
+                plan.recipe,
+                split,
+                result,
+                parcel,
+                resume.scorers_of(plan),
+                saves,
+                general.threads,
+                min(self._lanes, general.folds),
             )
             limits = general.timeout, resume.memory_limit(plan), plan.expected_memory
             call = Call(work, plan.dataset, parcel["txt"], general.threads, *limits)

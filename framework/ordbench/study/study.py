@@ -82,11 +82,13 @@ class Study:
         size = self.plans[0].settings.general.workers or max(
             1, (cores or usable_cores()) // threads
         )
+        # Forking is safe only where no library has started threads.
+        lanes = max(1, size // sum(len(plan.splits) for plan in self.plans)) if threads == 1 else 1
         modules = self._planner.parts.sources.modules.items()
         sources = {path: module.source for path, module in modules if not is_installed(path)}
         with self.display.progress([plan.record for plan in self.plans]):
             store = Store(self.location, create=True)
-            return Runner(store, Pool(nursery, size, sources), self.display).run(self.plans)
+            return Runner(store, Pool(nursery, size, sources), self.display, lanes).run(self.plans)
 
     def _say_skips(self, skips: Sequence[Skip]) -> None:
         for skip in skips:

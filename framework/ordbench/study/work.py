@@ -25,6 +25,7 @@ from ordbench.specs import Dataset, Need, Predictions
 from ordbench.store.models import pickled
 from ordbench.study.outbox import Parcel
 from ordbench.workers import machine
+from ordbench.workers.lanes import Lanes
 
 Clock = Callable[[bool], None]
 
@@ -44,6 +45,7 @@ class Work:
     scorers: dict[str, str]
     save_model: bool
     threads: int
+    lanes: int
 
     def __call__(self, dataset: Dataset, clock: Clock) -> None:
         trace: list[Any] = []
@@ -63,16 +65,20 @@ class Work:
 
     def _fit(self, dataset: Dataset, clock: Clock) -> tuple[SplitResult, list[Any], int]:
         split, recipe, result = self.split, self.recipe, self.result
+        lanes = Lanes(self.lanes)
         with threadpool_limits(self.threads), _timed(clock):
-            fitted = fit(recipe, dataset, split.train, split.seed)
+            fitted = fit(recipe, dataset, split.train, split.seed, lanes)
             outputs, seconds = predict(fitted.pipeline, recipe.metrics, dataset, split.test)
-            peak = machine.peak_memory()
+            peak = machine.peak_memory() + lanes.memory
             if result.status != Status.FINISHED:
                 places: Any = {
                     name: getattr(result, name) for name in ("index", "partition", "n_test")
                 }
                 result = replace(fitted.result, **places)
                 result.measures["predict_seconds"] = seconds
+                for name in ("tune_seconds", "train_seconds"):
+                    result.measures[name] += lanes.seconds
+                result.measures["train_cpu_seconds"] += lanes.cpu_seconds
             given = gather(dataset, split.test, outputs)
             result = score(result, recipe.metrics, given)
         for line in fitted.result.warnings:
@@ -85,8 +91,12 @@ class Work:
         if split.index:
             return result, [], peak
         self.parcel["sketch"].write_text(json.dumps(sketch_fit(dataset, fitted, given)))
-        trace = trace_of(fitted.pipeline)
-        return replace(result, traced=bool(trace or recipe.params.get("trace"))), trace, peak
+        trace = [] if result.traced else trace_of(fitted.pipeline)
+        return (
+            replace(result, traced=bool(result.traced or trace or recipe.params.get("trace"))),
+            trace,
+            peak,
+        )
 
     def _stored_outputs(self) -> Outputs | None:
         """None if there are none, or they are damaged, or lack what a metric reads."""

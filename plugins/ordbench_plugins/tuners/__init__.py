@@ -41,6 +41,7 @@ def ordbench_tuners() -> Iterator[TunerSpec]:
         "optuna",
         optuna_search.search,
         description="A sampler of Optuna's, with each trial on all inner folds",
+        space=optuna_search.checked,
         samples=True,
         unavailable=None if find_spec("optuna") else 'in a clone, run pip install ".[optuna]"',
         citation=OPTUNA,

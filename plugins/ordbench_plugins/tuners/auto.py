@@ -42,8 +42,9 @@ def search(space: SearchSpace, evaluate: Evaluate, seed: int) -> Params | None:
     losses: list[float] = []
     while True:
         tried = [lattice.params(point) for point in points]
-        for index in range(len(losses), len(points)):
-            losses.append(evaluate([tried[index]], [folds[index]])[0])
+        losses += evaluate.each(
+            tried[len(losses) :], folds[len(losses) : len(points)].tolist()
+        ).tolist()
         past, coming = folds[: len(points)], folds[len(points) :][:ROUND]
         surrogate.fit(points, past, np.array(losses))
 

@@ -6,15 +6,21 @@ from typing import Any
 from ordbench import Choice, Evaluate, InputError, LogRange, Params, SearchSpace
 
 
-def search(
-    space: SearchSpace, evaluate: Evaluate, seed: int, trials: int = 30, sampler: str = "TPESampler"
-) -> Params | None:
+def checked(space: SearchSpace, trials: int = 1, sampler: str = "TPESampler") -> SearchSpace:
     import optuna
 
     if sampler not in optuna.samplers.__all__:
         raise InputError(f"tuning.sampler is a class of optuna.samplers, not {sampler!r}")
     if not isinstance(trials, int) or trials < 1:
         raise InputError(f"tuning.trials is a whole number, at least 1, not {trials!r}")
+    return space
+
+
+def search(
+    space: SearchSpace, evaluate: Evaluate, seed: int, trials: int = 30, sampler: str = "TPESampler"
+) -> Params | None:
+    import optuna
+
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=getattr(optuna.samplers, sampler)(seed=seed))
     best, least = None, math.inf

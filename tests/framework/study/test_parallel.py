@@ -59,3 +59,14 @@ def test_slurm_with_a_sqlite_file_is_refused(lab):
     text = lab.run(f"{SWEEP} hydra/launcher=submitit_slurm", status=2)
     assert "mlflow server" in text
     assert "tracking.uri=http://" in text
+
+
+def test_idle_workers_take_inner_folds_and_change_no_result_or_time(lab):
+    grid = "tuning=grid tuning.grid.shift=[0,13,1] solver.seconds=0.03"
+    for workers in (1, 2):
+        command = f"solver=line dataset=toy protocol.repeats=1 {grid} tracking.experiment={workers}"
+        lab.run(command, workers=workers)
+    assert len({process for _, process, _ in lab.fits()}) == 1 + 2
+    [alone], [spread] = (splits(lab.runs(name)[0]) for name in "12")
+    assert (spread.metrics, spread.chosen) == (alone.metrics, alone.chosen)
+    assert spread.measures["tune_seconds"] > 10 * 0.03
