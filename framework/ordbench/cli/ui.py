@@ -1,11 +1,13 @@
-"""`ordbench ui`: serve the store and print a link to its leaderboard."""
+"""`ordbench ui`: serve the store and print a link to the standing of its solvers."""
 
 from __future__ import annotations
 
 import signal
+import sys
 from contextlib import suppress
 
 from ordbench.cli.store_options import store_parser
+from ordbench.errors import InputError
 
 
 def main(argv: list[str]) -> int:
@@ -13,27 +15,37 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--port", type=int, help="default: 5000, or any free port if that is taken")
     options = parser.parse_args(argv)
 
-    from ordbench.report.comparison import compare
-    from ordbench.report.study import Study
-    from ordbench.store.leaderboard import leaderboard_link, save_leaderboard
+    from ordbench.store import leaderboard
     from ordbench.store.location import locate
-    from ordbench.store.server import serving
-    from ordbench.store.store import Store
+    from ordbench.store.server import free_port, serving
+    from ordbench.store.store import Store, StoreError
     from ordbench.study.reading import read_experiment
+    from ordbench.study.standing import publish
 
-    store = Store(location := locate(options.uri))
-    runs = read_experiment(store, options.experiment)
+    location = locate(options.uri)
+    is_server = location.uri.startswith(("http://", "https://"))
+    if is_server and options.port is not None:
+        raise InputError(f"{location} is a server already, so there is no --port to choose.")
+    # Before anything is written: whoever holds the port may be showing this store.
+    port = 0 if is_server else free_port(options.port)
+    store = Store(location)
     with store.explained():
-        experiment = store.experiment_id(runs[0].experiment)
-        latest = Study(compare(runs).results)
-        if metric := latest.headline(options.metric):
-            save_leaderboard(store.client, experiment, metric, latest.sign(metric) < 0)
-    if location.uri.startswith(("http://", "https://")):
-        print(f"Leaderboard: {leaderboard_link(str(location), experiment)}")
+        experiment = options.experiment or store.latest_experiment()
+    experiment = experiment or read_experiment(store)[0].experiment
+    try:
+        publish(store, experiment, options.metric)
+    except StoreError as error:
+        if options.metric:
+            raise
+        print(f"warning: the standing may be out of date. {error}", file=sys.stderr)
+    with store.explained():
+        route = leaderboard.route(store, experiment)
+    if is_server:
+        print(f"Leaderboard: {location}/{route}")
         return 0
     print(f"Starting MLflow on {location} ...", flush=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), serving(location.uri, options.port) as (address, server):
-        print(f"Leaderboard: {leaderboard_link(address, experiment)}\nCtrl-C stops it.", flush=True)
+    with suppress(KeyboardInterrupt), serving(location.uri, port) as (address, server):
+        print(f"Leaderboard: {address}/{route}\nCtrl-C stops it.", flush=True)
         return server.wait()
     return 0

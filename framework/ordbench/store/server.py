@@ -15,6 +15,7 @@ from ordbench.errors import InputError
 
 HOST = "127.0.0.1"
 USUAL_PORT = 5000
+APP = "ordbench"  # the entry point of store/app.py
 LIGHT = {
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # its workers take gigabytes
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
@@ -23,10 +24,9 @@ LIGHT = {
 
 
 @contextmanager
-def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
+def serving(uri: str, port: int) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
     """Yield the address once the server listens, and stop the server afterwards."""
-    port = _free_port(port)
-    command = [sys.executable, "-m", "mlflow", "server", "--workers", "1"]
+    command = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--app-name", APP]
     command += ["--host", HOST, "--port", str(port)]
     # In the environment, since others can read a command line and a URI may hold a password.
     environment = LIGHT | dict(os.environ) | {"MLFLOW_BACKEND_STORE_URI": uri}
@@ -44,14 +44,14 @@ def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[
             server.wait()
 
 
-def _free_port(asked: int | None) -> int:
+def free_port(asked: int | None) -> int:
     """The port asked for. With none, the usual one or else any that is free."""
     try:
         with socket.create_server((HOST, USUAL_PORT if asked is None else asked)) as probe:
             return int(probe.getsockname()[1])
     except (OSError, OverflowError) as error:
         if asked is None:
-            return _free_port(0)
+            return free_port(0)
         raise InputError(f"Cannot listen on port {asked}: {error}") from error
 
 

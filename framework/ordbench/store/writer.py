@@ -18,18 +18,17 @@ from typing import Any
 from ordbench.records import COSTS, RunRecord, SplitResult, Status, is_replaced
 from ordbench.store import embedded, schema
 from ordbench.store.store import Store, as_stored
+from ordbench.store.tables import NAME_TAG, Point, Tables
 
 MODEL = "model"
 REPORT_TAG = "mlflow.ordbench.report"
+NOTE_TAG = "mlflow.note.content"
 MOST_TRACE_POINTS = 200
 MLFLOW_STATUS = {
     Status.FINISHED: "FINISHED",
     Status.RUNNING: "RUNNING",
     Status.INTERRUPTED: "KILLED",
 }
-
-# A metric's key, value and step.
-Point = tuple[str, float, int]
 
 
 def start(store: Store, record: RunRecord) -> RunRecord:
@@ -72,25 +71,45 @@ def _send(store: Store, record: RunRecord, tags: dict[str, str], points: list[Po
     assert before
     params = {} if run.params else record.key.params
     if params:
-        source = json.dumps({"tags": {"dataset": params.get("dataset.name", params["dataset"])}})
-        profile = json.dumps({"num_rows": record.data.rows, "num_features": record.data.features})
-        data = Dataset(
-            params["dataset"][:500], record.data.contents[:8], "code", source, profile=profile
-        )
-        client.log_inputs(run.id, [DatasetInput(data)])
+        client.log_inputs(run.id, [DatasetInput(Dataset(**_dataset(record)))])
+    if params and record.metrics and not store.location.file:
+        # Compare opens on the metric that a server got first, which must not be one split's.
+        client.log_metric(run.id, compared(next(iter(record.metrics))), math.nan, timestamp=1)
     for split in record.finished:
         points += _steps(split, before.splits.get(split.index))
     # With the time of the run, a value that is delivered twice is stored once.
     metrics = [Metric(key, value, int(record.asked * 1000), step) for key, value, step in points]
     if not record.running and tags.keys() - {schema.ASKED_TAG} and (before.running or points):
         now = int(time.time() * 1000)
-        metrics += [Metric(key, value, now, 0) for key, value in _means(record).items()]
+        metrics += [Metric(key, value, now, 0) for key, value in _scores(record).items()]
     client.log_batch(
         run.id,
         metrics,
         [Param(_key(key), value) for key, value in params.items()],
         [RunTag(key, value) for key, value in tags.items()],
     )
+
+
+def add_whole(
+    tables: Tables,
+    experiment_id: str,
+    record: RunRecord,
+    tags: Mapping[str, str] | None = None,
+    trace: Sequence[Point] = (),
+) -> str:
+    """Put a run that has ended in a SQLite store, under its id. Returns its artifacts' URI."""
+    start = int(record.created * 1000)
+    own = {**_tags(record), NAME_TAG: record.name, **(tags or {})}
+    params = {_key(key): value for key, value in record.key.params.items()}
+    status = MLFLOW_STATUS.get(record.verdict[0], "FAILED")
+    seconds = sum(split.measures.get("train_seconds", 0) for split in record.finished)
+    run = schema.StoredRun(record.id, start, status, "", params, own)
+    uri = tables.add_run(experiment_id, run, start + int(seconds * 1000))
+    tables.add_dataset(experiment_id, run.id, _dataset(record))
+    points = [(key, value, 0) for key, value in _scores(record).items()]
+    points += [point for split in record.finished for point in _steps(split, None)]
+    tables.add_metrics(run.id, [*points, *trace])
+    return uri
 
 
 def mark_replaced(store: Store, runs: Sequence[RunRecord], why: str) -> None:
@@ -132,7 +151,7 @@ def log_model(store: Store, record: RunRecord, pickle_file: Path) -> None:
 
     from ordbench.store.models import save_model
 
-    client, name = store.client, re.sub(r"""[/:.%"']""", "_", record.name)
+    client, name = store.client, model_name(record)
     with tempfile.TemporaryDirectory() as scratch:
         save_model(pickle_file, folder := Path(scratch, MODEL))
         log_files(store, record.id, {MODEL: folder})
@@ -143,6 +162,10 @@ def log_model(store: Store, record: RunRecord, pickle_file: Path) -> None:
         client.log_model_artifacts(logged.model_id, str(folder))
     client.log_outputs(record.id, [LoggedModelOutput(logged.model_id, step=0)])
     client.finalize_logged_model(logged.model_id, "READY")
+
+
+def model_name(record: RunRecord) -> str:
+    return re.sub(r"""[/:.%"']""", "_", record.name)
 
 
 def has_model(store: Store, record: RunRecord) -> bool:
@@ -165,7 +188,7 @@ def log_report(store: Store, experiment: str, page: Path, conclusion: str) -> No
     run = earlier[0] if earlier else client.create_run(number, None, {REPORT_TAG: "true"}, "report")
     store.stored[run.info.run_id] = as_stored(run)
     client.set_terminated(run.info.run_id)
-    client.set_tag(run.info.run_id, "mlflow.note.content", conclusion)
+    client.set_tag(run.info.run_id, NOTE_TAG, conclusion)
     log_files(store, run.info.run_id, {page.name: page})
 
 
@@ -181,7 +204,7 @@ def _tags(record: RunRecord) -> dict[str, str]:
     tags |= {schema.HOST_TAG: socket.gethostname()} if record.running else {}
     if command := record.command:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
-        tags["mlflow.note.content"] = f"To repeat this run:\n\n{fence}\n{command}\n{fence}"
+        tags[NOTE_TAG] = f"To repeat this run:\n\n{fence}\n{command}\n{fence}"
     for name in dict.fromkeys(name for split in record.finished for name in split.chosen):
         values = [split.chosen.get(name, "-") for split in record.finished]
         text = ", ".join(f"{v:.4g}" if isinstance(v, float) else str(v) for v in values)
@@ -207,8 +230,32 @@ def _trace(trace: Sequence[Sequence[float | None]]) -> Iterator[Point]:
                     yield f"trace/{name}", value, step
 
 
-def _means(record: RunRecord) -> dict[str, float]:
+def compared(metric: str) -> str:
+    """The key of a run's mean over the splits that it shares with its rivals."""
+    return _key(f"compared/{metric}")
+
+
+def _dataset(record: RunRecord) -> dict[str, str]:
+    """The fields of MLflow's Dataset."""
+    params, data = record.key.params, record.data
+    return {
+        "name": params["dataset"][:500],
+        "digest": data.contents[:8],
+        "source_type": "code",
+        "source": json.dumps({"tags": {"dataset": params.get("dataset.name", params["dataset"])}}),
+        "profile": json.dumps({"num_rows": data.rows, "num_features": data.features}),
+    }
+
+
+def _scores(record: RunRecord) -> dict[str, float]:
     """Only of all the planned splits. MLflow cannot delete a value, so NaN withdraws one."""
+    if len(record.finished) == record.planned:
+        return means(record)
+    return dict.fromkeys(means(record), math.nan) if record.settled else {}
+
+
+def means(record: RunRecord) -> dict[str, float]:
+    """Over the finished splits."""
     splits, values = record.finished, {}
     for name in dict.fromkeys(
         name for split in splits for name in [*split.metrics, *split.metric_errors]
@@ -220,9 +267,7 @@ def _means(record: RunRecord) -> dict[str, float]:
     for name in COSTS:
         if measured := [split.measures[name] for split in splits if name in split.measures]:
             values[name] = max(measured) if name == "peak_memory_mb" else statistics.fmean(measured)
-    if len(splits) == record.planned:
-        return values
-    return dict.fromkeys(values, math.nan) if record.settled else {}
+    return values
 
 
 def _key(name: str) -> str:

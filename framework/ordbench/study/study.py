@@ -19,6 +19,7 @@ from ordbench.store.store import Store
 from ordbench.study.display import Display
 from ordbench.study.plan import Planner, Skip
 from ordbench.study.runner import Runner
+from ordbench.study.standing import kept_current
 from ordbench.workers.machine import usable_cores, usable_memory
 from ordbench.workers.nursery import Nursery
 from ordbench.workers.pool import Pool
@@ -65,7 +66,9 @@ class Study:
 
     def run(self, compute: Callable[[Study], list[RunRecord]]) -> Outcome:
         """Compute, here or through a launcher, and print the table."""
-        records = compute(self)
+        experiments = [plan.record.experiment for plan in self.plans]
+        with kept_current(self.location, experiments, self.display.say):
+            records = compute(self)
         comparison = compare(with_edits(records, self.location.folder))
         self.display.say("")
         if records:
