@@ -75,7 +75,7 @@ def standing_of(runs: Sequence[RunRecord], asked: str | None, strict: bool = Tru
         stale = cell.status == Status.STALE or metric in cell.stale_metrics
         entries[cell.run.id] = Entry(
             cell.run,
-            f"{cell.solver} on {cell.dataset}{STALE * stale}",
+            _name(cell) + STALE * stale,
             cell.dataset,
             rank_by_row[cell.dataset][cell.solver] if ranked else None,
             score if ranked else None,
@@ -107,6 +107,18 @@ def _means(study: Study, metric: str | None) -> pd.DataFrame:
     return means.reindex(index=study.datasets, columns=study.solvers).dropna(how="all")
 
 
+def _name(cell: Cell) -> str:
+    """The report's labels, once there are namesakes to tell apart."""
+    params = cell.run.key.params
+    alone = (cell.solver, cell.dataset) == (params["solver"], params["dataset"])
+    return _title(cell.run) if alone else f"{cell.solver} on {cell.dataset}"
+
+
+def _title(run: RunRecord) -> str:
+    """Format 1 kept no name but the one that is shown."""
+    return run.name.removesuffix(STALE).removesuffix(SUPERSEDED)
+
+
 def _note(cell: Cell, metric: str | None, ranked: bool) -> str:
     if cell.status != Status.FINISHED:
         return f"{cell.status}: {cell.detail}"
@@ -119,8 +131,7 @@ def _note(cell: Cell, metric: str | None, ranked: bool) -> str:
 def _passed_over(run: RunRecord, counting: dict[str, RunRecord]) -> Entry:
     other = counting.get(run.key.digest)
     if other and is_replaced(run, [other]):
-        name = run.name.removesuffix(STALE).removesuffix(SUPERSEDED)  # Format 1 has only this one.
-        return Entry(run, name + SUPERSEDED)
+        return Entry(run, _title(run) + SUPERSEDED)
     status, cause = run.verdict
     why = "" if status in COMPLETE else f"{status}: {cause}. " if cause else f"{status}. "
     return Entry(run, None, note=f"{why}Another run of the same work counts")
