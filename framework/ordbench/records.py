@@ -178,6 +178,7 @@ class RunRecord:
     command: str | None = None  # None for a run of Python objects
     versions: dict[str, str] = field(default_factory=dict)
     machine: str = ""
+    wanted: int = 0  # the splits last asked for, which may be fewer than were ever planned
     settled: int = 0  # the most splits with which it has been finished
     created: float = 0.0
     asked: float = 0.0  # when a command last asked for it
@@ -229,12 +230,14 @@ class RunRecord:
         merged = self.splits | {split.index: split for split in splits}
         planned = max(planned or self.planned, max(merged, default=0) + 1)
         run = replace(self, splits=merged, planned=planned)
-        return replace(run, settled=planned) if len(run.finished) == planned else run
+        done = {split.index for split in run.finished}
+        whole = [count for count in (self.wanted, planned) if done.issuperset(range(count))]
+        return replace(run, settled=max([self.settled, *whole]))
 
     def first(self, count: int) -> RunRecord:
         """The run as if no more splits had been asked for."""
         splits = [split for split in self.splits.values() if split.index < count]
-        return replace(self, splits={}, settled=0).with_splits(splits, count)
+        return replace(self, splits={}, wanted=0, settled=0).with_splits(splits, count)
 
 
 def same_work(stored: RunRecord, asked: RunRecord, partitions: list[str]) -> bool:

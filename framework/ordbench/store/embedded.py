@@ -1,6 +1,6 @@
-"""All that touches the tables of MLflow's SQLite store, which is why MLflow is held below 4.
+"""MLflow's SQLite store as a file. With tables.py, this is why MLflow is held below 4.
 
-Reading them directly is ten times faster than the client, needs no import of MLflow, and never
+Reading its tables directly is faster than the client, needs no import of MLflow, and never
 migrates a store, as opening a client does.
 """
 
@@ -29,7 +29,7 @@ from ordbench.store.schema import ARTIFACTS, FOLDER_TAG, FORMAT_TAG, StoredRun
 
 
 @contextmanager
-def _open(file: Path) -> Iterator[sqlite3.Connection]:
+def opened(file: Path) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", 60, uri=True)) as database, database:
         yield database
 
@@ -41,7 +41,7 @@ def creation_lock(location: Location) -> FileLock:
 
 def experiments(file: Path) -> list[tuple[str, str, str]]:
     """The name, id and lifecycle stage of each."""
-    with _open(file) as database:
+    with opened(file) as database:
         rows = database.execute("SELECT name, experiment_id, lifecycle_stage FROM experiments")
         return [(name, str(number), stage) for name, number, stage in rows]
 
@@ -63,7 +63,7 @@ def runs(
         f"ORDER BY start_time DESC, run_uuid LIMIT {limit or -1}"
     )
     entries: dict[str, dict[str, Any]] = defaultdict(lambda: {"params": {}, "tags": {}})
-    with _open(file) as database:
+    with opened(file) as database:
         database.execute("BEGIN")  # one state of the store, even while a sweep writes to it
         columns = "experiment_id, run_uuid, start_time, status, artifact_uri"
         found = database.execute(f"SELECT {columns} {chosen}", given).fetchall()
@@ -75,7 +75,7 @@ def runs(
 
 
 def set_tag(file: Path, run_id: str, key: str, value: str) -> None:
-    with _open(file) as database:
+    with opened(file) as database:
         database.execute(
             "UPDATE tags SET value = ? WHERE run_uuid = ? AND key = ?", [value, run_id, key]
         )
@@ -86,7 +86,7 @@ def create(location: Location, file: Path) -> None:
     with creation_lock(location), _drafting(location, file) as draft:
         if not file.exists() or not file.stat().st_size:
             draft.write_bytes(_empty_store())
-            with _open(draft) as database:
+            with opened(draft) as database:
                 default = (file.parent / ARTIFACTS / "0").as_uri()
                 database.execute("UPDATE experiments SET artifact_location = ?", [default])
 
@@ -96,7 +96,7 @@ def require_current(location: Location, file: Path) -> str | None:
     with closing(sqlite3.connect(":memory:")) as empty:
         empty.deserialize(_empty_store())
         wanted = _revision(empty)
-    with _open(file) as database:
+    with opened(file) as database:
         if (found := _revision(database)) == wanted:
             return None
         tagged = "SELECT run_uuid FROM tags WHERE key LIKE 'mlflow.ordbench.%'"
@@ -112,7 +112,7 @@ def require_current(location: Location, file: Path) -> str | None:
             "it is: name another store, or upgrade a copy with `mlflow db upgrade`."
         )
     kept = file.with_name(f"{file.name}.{found}.bak")
-    with creation_lock(location), _drafting(location, file) as draft, _open(file) as database:
+    with creation_lock(location), _drafting(location, file) as draft, opened(file) as database:
         if _revision(database) == wanted:
             return None
         with closing(sqlite3.connect(draft)) as copy:
@@ -130,7 +130,7 @@ def require_current(location: Location, file: Path) -> str | None:
 
 def follow_move(file: Path) -> None:
     """Point the artifacts' paths here, if the folder was moved or copied."""
-    with _open(file) as database:
+    with opened(file) as database:
         tagged = "FROM experiments JOIN experiment_tags USING (experiment_id) WHERE key = ?"
         query = f"SELECT experiment_id, artifact_location, value {tagged}"
         for number, old, folder in database.execute(query, [FOLDER_TAG]).fetchall():

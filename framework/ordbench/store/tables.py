@@ -30,7 +30,7 @@ Point = tuple[str, float, int]
 
 @contextmanager
 def editing(file: Path) -> Iterator[Tables]:
-    with embedded._open(file) as database:
+    with embedded.opened(file) as database:
         yield Tables(database, file)
 
 

@@ -151,7 +151,9 @@ class Planner:
         if needed >= (limit := general.memory * 1e9 if general.memory else self._memory):
             raise Skip(settings.title, self._too_large(solver.spec, dataset, n_train, limit))
         record = self._recorder.record(settings, recipe, dataset, space, known)
-        record = replace(record, planned=len(splits), watched=[*watched, *record.watched])
+        record = replace(
+            record, planned=len(splits), wanted=len(splits), watched=[*watched, *record.watched]
+        )
         return Plan(settings, recipe, dataset, splits, partitions, record, needed)
 
     def _load(self, settings: Settings) -> tuple[Dataset, DataFacts, list[Watched]]:
