@@ -21,7 +21,7 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct (row, rank) pairs with positive weights, in a shuffled order."""
+    """Rows with positive weights, in a shuffled order."""
 
     X: Rows
     ranks: np.ndarray

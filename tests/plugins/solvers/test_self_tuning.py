@@ -68,7 +68,8 @@ def mae(model, X, y):
 
 @pytest.mark.extras  # it needs no extra, but takes some 500 fits
 @parametrize_with_checks(
-    ALL, expected_failed_checks=lambda _: {"check_classifiers_classes": "text needs its order"}
+    [AdaptiveSVOR(), *ALL[1:]],
+    expected_failed_checks=lambda _: {"check_classifiers_classes": "text needs its order"},
 )
 def test_scikit_learn_checks(estimator, check, hurried):
     check(estimator)
@@ -213,6 +214,16 @@ def test_repeated_records_are_recalled_only_where_copies_agree(hurried, monkeypa
     assert mae(agreeing, X[50:], y[50:]) == 0
     assert "repeated record" in agreeing.summary_
     assert mae(AdaptiveSVOR().fit(twice, np.append(y, y[50:])), X[50:], y[50:]) > 0.5
+
+
+@everyone
+def test_a_table_of_few_patterns_is_learned_as_rows_or_as_counts(model, hurried):
+    X, y = np.repeat([[0.0], [1.0], [2.0]], 3, axis=0), np.tile([0, 1, 2], 3)
+    counts = np.array([90, 8, 2, 3, 7, 90, 10, 80, 10])
+    model = clone(model).fit(X, y, counts)
+    assert list(model.predict(X[::3])) == [0, 2, 1]
+    rows = clone(model).fit(X.repeat(counts, axis=0), y.repeat(counts))
+    assert rows.predict_proba(X) == pytest.approx(model.predict_proba(X))
 
 
 def untidy(n):

@@ -13,8 +13,13 @@ from sklearn.utils import check_random_state
 
 from ordbench_plugins.numerics import link
 from ordbench_plugins.numerics.blocks import row_blocks, serial_blas
+from ordbench_plugins.numerics.copies import (
+    is_table_of_patterns,
+    shuffled_distinct,
+    split_copies,
+    whole_counts,
+)
 from ordbench_plugins.numerics.held_out import Sample, make_folds
-from ordbench_plugins.numerics.pairs import merge_duplicates
 from ordbench_plugins.numerics.repeats import Repeats, find_repeats, recall
 from ordbench_plugins.numerics.rows import Rows, entries_per_row, row_hashes
 from ordbench_plugins.numerics.stacking import Judge, project
@@ -47,7 +52,6 @@ STACKED_CONSTRAINTS: dict[str, list[Any]] = {
 _UNEVEN_RATIO = 1.5
 _MOST_REPEATS = 4
 _ROWS_TO_CARRY_A_COST = 500
-_SORTED_COLUMNS = 6
 _BLOCK_ENTRIES = 2**22
 
 
@@ -135,26 +139,29 @@ class StackedModel(ThresholdModel):
         rng: np.random.Generator,
     ) -> tuple[Sample, np.ndarray, np.ndarray]:
         """The rows, and for each the cost of its class and the copies that it stands for."""
-        key = ranks.astype(np.int64)
-        for codes in (groups, times):
-            key = key if codes is None else key * (codes.max() + 1) + codes
-        rows, weight = merge_duplicates(X, key, weight)
-        order = rng.permutation(len(rows))
-        if isinstance(X, np.ndarray):  # so that a column's unit or offset changes no fold
-            order = np.lexsort(X[rows, :_SORTED_COLUMNS].T)[order]
-        rows, weight = rows[order], weight[order]
+        rows, weight = shuffled_distinct(X, ranks, weight, [groups, times], rng)
+        record = np.unique(row_hashes(X)[rows], return_inverse=True)[1]
+        units, counts = (
+            record if groups is None else groups[rows],
+            whole_counts(ranks[rows], weight),
+        )
+        if groups is None and times is None and is_table_of_patterns(record, weight, X.shape[1]):
+            source, weight = split_copies(weight, rng)
+            rows, record, units, counts = (
+                rows[source],
+                record[source],
+                np.arange(len(source)),
+                weight,
+            )
         X, ranks = X[rows], ranks[rows]
-        record = np.unique(row_hashes(X), return_inverse=True)[1]
         # Equal rows are tamed together, so that the balance of their labels stays.
         totals = np.bincount(record, weight)
         taming = (tamed_weights(totals) / totals)[record]
-        counts = _counts(ranks, weight)
         plain = np.ones(len(rows)) if counts is None else counts * taming
         weight = weigh_classes(weight * taming, ranks, self.ordered_classes_, self.class_weight)
         costs = np.bincount(ranks, weight)[ranks] / np.bincount(ranks, plain)[ranks]
         # Weights count as repeats, but their unit must not decide how closely a model fits.
         weight *= np.clip(plain.mean(), 1, _MOST_REPEATS) / weight.mean()
-        units = record if groups is None else groups[rows]
         folds = self._folds(
             ranks, units, None if times is None else times[rows], groups is not None
         )
@@ -237,11 +244,3 @@ def _codes(values: Any, name: str, n_rows: int) -> np.ndarray | None:
             f"times must be numbers or datetime64, not {column.dtype}: see pandas.to_datetime."
         )
     return pd.factorize(column, sort=True)[0]
-
-
-def _counts(ranks: np.ndarray, weight: np.ndarray) -> np.ndarray | None:
-    """The weights as whole multiples of the least in their class, if that is what they are."""
-    least = np.full(ranks.max() + 1, np.inf)
-    np.minimum.at(least, ranks, weight)
-    multiples = weight / least[ranks]
-    return multiples.round() if np.allclose(multiples, multiples.round(), rtol=1e-9) else None
