@@ -8,7 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from ordbench.cli import main
+from ordbench.report.figures.canvas import Plot
 from support.docs import ROOT, blocks
+from support.lab import empty_store
+from support.made_up_runs import undrawn
 
 COMMANDS = [
     shlex.split(line)
@@ -21,10 +24,11 @@ COMMANDS = [
 def made_small(arguments):
     settings = dict(argument.split("=", 1) for argument in arguments if "=" in argument)
     settings |= {"protocol.repeats": "1", "tuning": "none", "execution.workers": "1"}
-    if settings["experiment"] == "ocvm_tables":
-        settings["dataset"] = settings.get("dataset", "boston").split(",")[0]
-    sizes = "40,80" if settings["experiment"] in ("ocvm_scaling", "ocvm_iterations") else "40"
-    settings |= {"protocol.train_size": sizes, "protocol.test_size": "20"}
+    if settings["experiment"] == "ocvm_tables":  # Published figures need the paper's sizes.
+        settings["dataset"] = "pyrimidines"
+    else:
+        sizes = "40" if settings["experiment"] == "ocvm_letor" else "40,80"
+        settings |= {"protocol.train_size": sizes, "protocol.test_size": "20"}
     return [f"{key}={value}" for key, value in settings.items()]
 
 
@@ -33,13 +37,20 @@ def test_the_commands_give_the_tables_and_figures_that_the_page_names(
 ):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    monkeypatch.setattr(Plot, "drawn", undrawn)
+    (tmp_path / "mlflow.db").write_bytes(empty_store())
     for program, command, *arguments in COMMANDS:
         if program == "python":
             capsys.readouterr()
             runpy.run_path(ROOT / command)["main"](*arguments)
-            assert "/ 1.512" in capsys.readouterr().out
+            assert "/ 1.331" in capsys.readouterr().out
         else:
             assert main([command, *(made_small(arguments) if command == "run" else arguments)]) == 0
-    for figure in ("iterations/iterations", "scaling/scaling", "letor/error_vs_fit_seconds"):
+    for figure in (
+        "iterations/figures/iterations",
+        "scaling/figures/scaling",
+        "letor/figures/error_vs_train_seconds",
+    ):
         assert Path(f"{figure}.png").exists()
     assert pd.read_csv("tables/results.csv")["solver"].nunique() == 6
+    assert "| OCVM (published) |" in Path("tables/tables/table_mae.md").read_text(encoding="utf-8")

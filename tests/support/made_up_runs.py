@@ -1,13 +1,15 @@
 """Records with chosen scores, for testing reports without fitting."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ordbench.records import DataFacts, MetricFacts, RunKey, RunRecord, SplitResult, Status
-from ordbench.report.comparison import compare
+from ordbench.report.choice import Choice
 from ordbench.report.content import Report
+from ordbench.report.document import Image
 
 _clock = itertools.count(1)
 
@@ -26,20 +28,26 @@ def made_up_run(
     n_train=100,
     measures=None,
     scores=None,
+    facts=None,
+    split=None,
     **fields,
 ):
     """`mae` has a value for each finished split, as do `scores`, where higher is better.
 
-    With a `status` such as "failed", the split after those has it.
+    With a `status` such as "failed", the split after those has it. `facts` are fields of the
+    data's facts, and `split` those of every split.
     """
     params = {"solver": solver, "dataset": dataset, "seed": "0", "tuning": "auto"} | (params or {})
     scores, time = scores or {}, next(_clock)
+    measures = {"fit_seconds": 1.0, "model_size": 10} | (measures or {})
+    seconds = measures["fit_seconds"] + measures.get("tune_seconds", 0)
+    measures = {"train_seconds": seconds, "train_cpu_seconds": seconds} | measures
     splits = [
         SplitResult(
             *(index, Status.FINISHED, str(index), n_train, 25),
             metrics={"mae": float(value)} | {k: float(v[index]) for k, v in scores.items()},
-            measures={"fit_seconds": 1.0, "model_size": 10} | (measures or {}),
-            converged=converged,
+            measures={name: value for name, value in measures.items() if value is not None},
+            **{"converged": converged} | (split or {}),
         )
         for index, value in enumerate(mae)
     ]
@@ -51,7 +59,10 @@ def made_up_run(
         "key": RunKey(params, "dataset.path" if "dataset.path" in params else None),
         "name": f"{solver} on {dataset}",
         "basis": {},
-        "data": DataFacts("ordinal", data or dataset, partition, dataset, n_train + 25, 3),
+        "data": replace(
+            DataFacts("ordinal", data or dataset, partition, dataset, n_train + 25, 3),
+            **facts or {},
+        ),
         "metrics": {"mae": MetricFacts(False)} | dict.fromkeys(scores, MetricFacts(True)),
         "planned": planned or len(mae),
         "created": time,
@@ -76,8 +87,13 @@ def grid_of_runs(solvers, datasets, splits=5):
     ]
 
 
-def report_of(runs, metric=None):
-    return Report(compare(runs).results, "trial", metric)
+def report_of(runs, metric=None, **choice):
+    return Report(runs, Choice(metric, **choice))
+
+
+def undrawn(plot):
+    """In place of `Plot.drawn`, which is most of a small report's time."""
+    return Image(plot.name, plot.caption, 7.2, b"png", b"pdf")
 
 
 class NoDetails:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,7 +21,7 @@ class Ranking:
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
-        return self.losses.apply(significance.without_noise).rank(axis=1)
+        return significance.without_noise(self.losses).rank(axis=1)
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
@@ -30,11 +31,11 @@ class Ranking:
     @property
     def testable(self) -> bool:
         """Whether even two solvers could be told apart on this many data sets."""
-        return len(self.losses) >= significance.datasets_needed(2)
+        return len(self.losses) >= significance.datasets_needed(1)
 
     @property
     def datasets_needed(self) -> int:
-        return significance.datasets_needed(self.losses.shape[1])
+        return significance.datasets_needed(math.comb(self.losses.shape[1], 2))
 
     @cached_property
     def friedman(self) -> tuple[float, float] | None:
@@ -48,7 +49,9 @@ class Ranking:
         names = self.mean_ranks.index
         first, second = np.triu_indices(len(names), k=1)
         losses, ranks = self.losses[names].to_numpy().T, self.ranks[names].to_numpy().T
-        p = significance.wilcoxon_test(losses[first] - losses[second])[1]
+        p = significance.wilcoxon_test(significance.differences_of(losses[first], losses[second]))[
+            1
+        ]
         adjusted = significance.holm(p)
         any_differ = self.friedman is None or self.friedman[1] < significance.ALPHA
         return pd.DataFrame(
@@ -83,13 +86,17 @@ class Ranking:
         return spans
 
 
+def ranked_losses(study: Study, metric: str) -> pd.DataFrame:
+    """Mean losses, with one row for each source of data and NaN where nothing is comparable."""
+    ranked = set(study.runs.loc[study.runs["ranked"], "dataset"])
+    means = study.means(metric)
+    return study.sign(metric) * means[means.index.isin(ranked)]
+
+
 def rank_solvers(study: Study, metric: str) -> Ranking | None:
     """Rank on the largest block of comparable cells. None unless two solvers can be compared."""
-    cells = study.cells(metric)
-    losses = study.sign(metric) * cells.loc[cells["comparable"], "mean"].unstack("solver")
-    losses = losses.reindex(index=study.datasets, columns=study.solvers)
-    ranked = losses.index.isin(study.results.loc[study.results["ranked"], "dataset"])
-    losses = losses[ranked & (losses.count(axis=1) > 1)]
+    losses = ranked_losses(study, metric)
+    losses = losses[losses.count(axis=1) > 1]
     if not study.sign(metric) or losses.empty:
         return None
     losses = _largest_block(losses)

@@ -2,146 +2,210 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+from typing import Any
+
 import pandas as pd
 
-from ordbench.records import Status
+from ordbench.report import pairs, significance
 from ordbench.report.across import Ranking
-from ordbench.report.formatting import counted, listed, number, p_value
+from ordbench.report.analysis import Analysis
+from ordbench.report.formatting import chance, counted, interval, listed, number, p_value
 from ordbench.report.significance import ALPHA
-from ordbench.report.study import Study
+from ordbench.report.within import Row
 
 FEW_SPLITS = 5
 
 
-def conclude(study: Study, metric: str, cells: pd.DataFrame, ranking: Ranking | None) -> list[str]:
+def findings(analysis: Analysis, *, tested: bool) -> list[str]:
+    """Who leads in this metric, how surely, and where that is beside published methods."""
+    ranking, phrase = analysis.ranking, analysis.measure.phrase
+    published = analysis.published.findings(analysis.against)
     if ranking is None:
-        return [f"No two solvers have complete results in {metric} to compare.", *flaws(study)]
+        nothing = f"No two solvers have comparable results in {phrase}."
+        return (published or [nothing]) + (_evidence(analysis) if tested else [])
     if len(ranking.losses) == 1:
-        findings = _on_one_dataset(metric, cells, ranking.losses.index[0])
+        row = analysis.cells.loc[dataset := ranking.losses.index[0]]
+        best = row[row["best"]]
+        what = f"{phrase} on {dataset}: {number(best['mean'].iloc[0])}"
+        leaders = list(best.index)
     else:
-        findings = [
-            _leader(metric, ranking),
-            *_across_tests(ranking),
-            _within_tests(cells, ranking),
-        ]
-    return [
-        *findings,
-        *_few_splits(cells),
-        *_costs(study, ranking),
-        *_left_out(study, ranking),
-        *flaws(study),
-    ]
+        ranks = ranking.mean_ranks
+        what = (
+            f"mean rank in {phrase}: {ranks.iloc[0]:.2f} among {len(ranks):,} solvers on"
+            f" {counted(len(ranking.losses), 'data set')}"
+        )
+        leaders = list(ranks.index[ranks == ranks.iloc[0]])
+    headline = f"{listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the best {what}."
+    return [headline, *(_evidence(analysis) if tested else []), *published]
 
 
-def _on_one_dataset(metric: str, cells: pd.DataFrame, dataset: str) -> list[str]:
-    row = cells.loc[dataset]
-    best = row[row["best"]]
-    verb = "has" if len(best) == 1 else "share"
-    value = number(best["mean"].iloc[0])
-    findings = [f"{listed(list(best.index))} {verb} the best {metric} on {dataset}: {value}."]
-    if best["splits"].iloc[0] == 1:
-        return [*findings, "With one split, no difference can be tested."]
+def _evidence(analysis: Analysis) -> list[str]:
+    """How large the lead is, how sure, and what more would settle it."""
+    if analysis.against is not None:
+        return list(_against(analysis, analysis.against))
+    if (ranking := analysis.ranking) is None:
+        return []
+    if len(ranking.losses) == 1:
+        return list(_on_one_dataset(analysis, analysis.rows[ranking.losses.index[0]]))
+    return [*_across(analysis, ranking), *_within(analysis, ranking)]
+
+
+def _against(analysis: Analysis, solver: str) -> Iterator[str]:
+    if (found := analysis.pairs) is None:
+        yield f"{solver} has no comparable result in {analysis.metric} beside a rival's to test."
+        return
+    row = analysis.rows[analysis.only_dataset] if analysis.only_dataset else None
+    if row and row.losses.shape[1] == 1:
+        yield "With one split, no difference can be tested."
+        return
+    test = f"corrected t-tests on {row.dataset}" if row else "Wilcoxon tests across data sets"
+    yield (
+        f"By {test}, with Holm's correction over {counted(len(found), 'rival')}, {solver}"
+        f" {_verdicts(found)}."
+    )
+    closest = found.loc[found["lead"].idxmin()]
+    yield _lead(analysis, closest, "splits" if row else "data sets")
+    yield from _to_settle(found, len(found), row)
+    if untested := [n for n in analysis.study.solvers if n not in {solver, *found["second"]}]:
+        yield f"Too few results beside those of {solver} for this test: {listed(untested)}."
+
+
+def _on_one_dataset(analysis: Analysis, row: Row) -> Iterator[str]:
+    if row.losses.shape[1] == 1:
+        yield "With one split, no difference can be tested."
+        return
+    cells = analysis.cells.loc[row.dataset]
     for chosen, verdict in (
-        (row["p"] < ALPHA, "Significantly worse"),
-        (row["contender"], "Not significantly worse"),
+        (cells["p"] < ALPHA, "Significantly worse"),
+        (cells["contender"], "Not significantly worse"),
+        (cells["untested"], "Worse by the same amount on every split, which no test can judge"),
     ):
         if chosen.any():
-            findings.append(f"{verdict}: {listed(list(row.index[chosen]))}.")
-    return findings
+            yield f"{verdict}: {listed(cells.index[chosen])}."
+    found = pairs.on_dataset(row, cells["best"].idxmax(), analysis.margin)
+    yield _lead(analysis, found.loc[found["lead"].idxmin()], "splits")
+    found["significant"] = found["second"].map(cells["p"] < ALPHA)
+    yield from _to_settle(found, math.comb(len(row.solvers), 2), row)
+    if row.losses.shape[1] < FEW_SPLITS and cells["contender"].any():
+        yield f"With {row.losses.shape[1]} splits, a test misses even large differences."
 
 
-def _leader(metric: str, ranking: Ranking) -> str:
-    ranks = ranking.mean_ranks
-    leaders = list(ranks.index[ranks == ranks.iloc[0]])
-    return (
-        f"{listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the best mean rank in"
-        f" {metric}: {ranks.iloc[0]:.2f} among {len(ranks):,} solvers on"
-        f" {counted(len(ranking.losses), 'data set')}."
-    )
-
-
-def _across_tests(ranking: Ranking) -> list[str]:
-    count, solvers = ranking.losses.shape
-    need = f"telling {solvers:,} solvers apart takes at least {ranking.datasets_needed}"
-    if not ranking.testable:
-        return [f"With {count} data sets, a test across data sets has no power: {need}."]
-    findings = []
+def _across(analysis: Analysis, ranking: Ranking) -> Iterator[str]:
+    datasets, solvers = ranking.losses.shape
+    leader, comparisons = ranking.mean_ranks.index[0], math.comb(solvers, 2)
+    own = analysis.all_pairs.head(solvers - 1)
+    yield _lead(analysis, own.iloc[0], "data sets")
     if ranking.friedman is not None:
         statistic, p = ranking.friedman
         verdict = "that the solvers differ" if p < ALPHA else "no difference among the solvers"
-        findings.append(
-            f"Friedman's test finds {verdict} (chi-squared {statistic:.2f}, p = {p_value(p)})."
+        yield f"Friedman's test finds {verdict} (chi-squared {statistic:.2f}, p = {p_value(p)})."
+    if datasets >= ranking.datasets_needed:
+        yield f"By Holm-corrected Wilcoxon tests of every pair, {leader} {_verdicts(own)}."
+        yield from _to_settle(own, comparisons, None)
+    else:
+        shared = f"with the correction for {comparisons:,} pairs " * (comparisons > 1)
+        yield (
+            f"On {datasets} data sets not even a clean sweep is significant: {shared}that takes"
+            f" {ranking.datasets_needed}, so {ranking.datasets_needed - datasets} more."
         )
-    if count < ranking.datasets_needed:
-        return [*findings, f"With {count} data sets, the pairwise tests have no power: {need}."]
-    leader = ranking.mean_ranks.index[0]
-    pairs = ranking.pairs[ranking.pairs["first"] == leader]
-    for chosen, verdict in (
-        (pairs["significant"], "differs significantly from"),
-        (~pairs["significant"], "cannot be told apart from"),
-    ):
-        if chosen.any():
-            rivals = listed(list(pairs.loc[chosen, "second"]))
-            findings.append(f"By Holm-corrected Wilcoxon tests, {leader} {verdict} {rivals}.")
-    return findings
+    needed = significance.datasets_needed(solvers - 1)
+    if needed < ranking.datasets_needed and not own["significant"].all():
+        yield (
+            "To test a solver that you chose before seeing the results, give --against: that"
+            f" corrects over {solvers - 1} rivals, and a sweep of {needed} data sets is enough."
+        )
 
 
-def _within_tests(cells: pd.DataFrame, ranking: Ranking) -> str:
-    leader = ranking.mean_ranks.index[0]
-    own = cells.xs(leader, level="solver").loc[ranking.losses.index]
-    text = f"{leader} is best on {own['best'].sum()} of these data sets"
+def _within(analysis: Analysis, ranking: Ranking) -> Iterator[str]:
+    leader, cells = ranking.mean_ranks.index[0], analysis.cells.loc[ranking.losses.index]
+    own = cells.xs(leader, level="solver")
+    alone = int((own["best"] & (cells["best"].groupby("dataset").sum() == 1)).sum())
+    text = f"{leader} is best on {alone or 'none'} of these data sets"
+    if tied := own["best"].sum() - alone:
+        text += f", tied for best on {tied}"
     if own["p"].notna().any():
         text += f", and significantly worse than the best on {(own['p'] < ALPHA).sum() or 'none'}"
+    yield text + "."
+    tested, unsettled = cells["p"].count(), cells[cells["contender"]]
+    if len(unsettled) > tested / 2:
+        bests = cells.loc[cells["best"], "mean"].groupby("dataset").first()
+        gaps = unsettled["mean"].sub(bests, level="dataset").abs()
+        dataset, solver = (
+            gaps / unsettled["mean"].abs().add(bests.abs(), level="dataset")
+        ).idxmax()
+        yield (
+            f"An underline is no sign of equality: tests on {own['splits'].min()} splits leave"
+            f" {len(unsettled):,} of {tested:,} differences open, among them"
+            f" {number(cells.loc[(dataset, solver), 'mean'])} for {solver} against"
+            f" {number(bests[dataset])} on {dataset}." + _splits_for(analysis.rows[dataset], solver)
+        )
+
+
+def _splits_for(row: Row, solver: str) -> str:
+    leads = row.losses[row.solvers.index(solver)] - row.losses[row.losses.mean(axis=1).argmin()]
+    count = significance.splits_to_settle(leads, row.test_to_train, math.comb(len(row.solvers), 2))
+    return f" About {count} splits (protocol.repeats) would settle that one." if count else ""
+
+
+def _verdicts(found: pd.DataFrame) -> str:
+    ahead, sure = found["lead"] > 0, found["significant"]
+    ahead |= ~(found["lead"] < 0) & (found["wins"] > found["losses"])
+    verdicts = {
+        "is significantly better than": sure & ahead,
+        "is significantly worse than": sure & ~ahead,
+        "cannot be told apart from": ~sure & found["p"].notna(),
+        "cannot be tested, as the difference never varies, against": found["p"].isna(),
+    }
+    parts = [
+        f"{words} {listed(found.loc[own, 'second'])}"
+        for words, own in verdicts.items()
+        if own.any()
+    ]
+    return ", and ".join(parts)
+
+
+def _lead(analysis: Analysis, pair: Any, units: str) -> str:
+    count = pair["wins"] + pair["ties"] + pair["losses"]
+    if pair["ties"] == count:
+        return f"{pair['first']} and {pair['second']} score the same on all {count} {units}."
+    side = 1 if pair["lead"] >= 0 else -1
+    text = (
+        f"{pair['first']} {'leads' if side > 0 else 'trails'} its strongest rival,"
+        f" {pair['second']}, by {number(abs(pair['lead']), 2)}, or {abs(pair['relative_lead']):.1%}"
+    )
+    if not math.isnan(pair["low"]):
+        ends = interval(*sorted([side * pair["low"] + 0, side * pair["high"] + 0]))
+        text += f" ({pair['confidence']:.0%} interval {ends})"
+    text += f". It wins on {pair['wins']} of {count} {units}"
+    text += f", with {counted(pair['ties'], 'tie')}" if pair["ties"] else ""
+    if not math.isnan(pair["p_equal"]):
+        text += (
+            f". The chance that the two are practically equal, within {100 * analysis.margin:g}%,"
+            f" is {chance(pair['p_equal'])}"
+        )
     return text + "."
 
 
-def _few_splits(cells: pd.DataFrame) -> list[str]:
-    fewest = cells.loc[cells["contender"], "splits"].min()
-    if not fewest < FEW_SPLITS:
-        return []
-    return [f"With {fewest} splits, a test within a data set misses even large differences."]
-
-
-def _costs(study: Study, ranking: Ranking) -> list[str]:
-    leader = ranking.mean_ranks.index[0]
-    findings = []
-    for metric, least, quantity in (
-        ("fit_seconds", "is the fastest to fit", "time"),
-        ("model_size", "has the smallest models", "size"),
-    ):
-        means = study.cells(metric)["mean"].unstack("solver").reindex_like(ranking.losses)
-        means = means.loc[:, (means > 0).all()]
-        if leader not in means or means.shape[1] < 2:
+def _to_settle(found: pd.DataFrame, comparisons: int, row: Row | None) -> Iterator[str]:
+    """An estimate for each open difference, if it stays as large and as noisy as it is."""
+    counts: dict[str, int | None] = {}
+    for pair in found[~found["significant"] & found["p"].notna()].itertuples():
+        if not pair.wins + pair.losses:
             continue
-        # The geometric mean, so that the largest data set does not decide alone.
-        ratios = (means.rdiv(means[leader], axis=0) ** (1 / len(means))).prod()
-        text = f"{ratios.idxmax()} {least}"
-        if ratios.idxmax() != leader:
-            text += f"; {leader} takes {number(ratios.max(), 1)} times the {quantity}"
-        findings.append(text + ".")
-    return findings
-
-
-def _left_out(study: Study, ranking: Ranking) -> list[str]:
-    solvers = [name for name in study.solvers if name not in ranking.losses.columns]
-    datasets = [name for name in study.datasets if name not in ranking.losses.index]
-    ranked_sources = study.runs.loc[study.runs["dataset"].isin(ranking.losses.index), "source"]
-    repeats = set(study.runs.loc[study.runs["source"].isin(ranked_sources), "dataset"])
-    reasons = {
-        "for missing results": solvers + [name for name in datasets if name not in repeats],
-        "as other splits of the same data": [name for name in datasets if name in repeats],
-    }
-    return [f"Not ranked, {why}: {listed(names)}." for why, names in reasons.items() if names]
-
-
-def flaws(study: Study) -> list[str]:
-    counts = study.runs["status"].value_counts()
-    words = {
-        Status.FAILED: "failed",
-        Status.TIMEOUT: "timed out",
-        Status.INCOMPLETE: "lacked some splits",
-        Status.STALE: "went stale",
-        Status.UNCONVERGED: "did not converge",
-    }
-    parts = [f"{counts[status]:,} {word}" for status, word in words.items() if status in counts]
-    return [f"Of {counted(len(study.runs), 'run')}, {listed(parts)}."] if parts else []
+        if row:
+            first, second = (row.losses[row.solvers.index(n)] for n in (pair.first, pair.second))
+            count = significance.splits_to_settle(second - first, row.test_to_train, comparisons)
+        else:
+            datasets = pair.wins + pair.ties + pair.losses
+            count = significance.datasets_to_settle(datasets, pair.p, comparisons)
+        counts[pair.second] = count
+    if near := [f"{count} for {rival}" for rival, count in counts.items() if count]:
+        units = "splits" if row else "data sets"
+        yield f"At this rate, the {units} needed to settle it are about {listed(near)}."
+    if far := [rival for rival, count in counts.items() if not count]:
+        remedy = (
+            "more splits to settle: it takes more data" if row else "a few more data sets to settle"
+        )
+        yield f"The difference from {listed(far)} is too small beside its noise for {remedy}."

@@ -2,43 +2,134 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 
-from ordbench.report import tables
-from ordbench.report.across import rank_solvers
-from ordbench.report.conclusion import conclude, flaws
-from ordbench.report.formatting import counted
-from ordbench.report.study import Study
+from ordbench.records import RunRecord
+from ordbench.report import caveats, conclusion, methods, tables
+from ordbench.report.analysis import Analysis
+from ordbench.report.choice import Choice, choose
+from ordbench.report.commands import as_sweeps
+from ordbench.report.costs import cost_findings
+from ordbench.report.document import Block, Bullets, Commands, Document, Section
+from ordbench.report.formatting import counted, listed
+from ordbench.report.measures import Measure
+from ordbench.report.method_tables import on_edges
+from ordbench.report.published import references_of
+from ordbench.report.study import WALL_TIMES, Study
 from ordbench.report.table import Table
-from ordbench.report.within import compare_within
 
 
 class Report:
-    """`leading` holds the tables that the conclusion rests on, and `others` the rest."""
+    """`lead` is the analysis that the conclusion rests on, and None if no run has a result.
 
-    def __init__(self, results: pd.DataFrame, experiment: str, metric: str | None = None) -> None:
-        self.study = study = Study(results)
-        self.title = f"{experiment}: {counted(len(study.runs), 'run')}"
-        self.metric = study.headline(metric)
-        self.cells = {name: compare_within(study, name) for name in study.metrics}
-        rankings = {name: rank_solvers(study, name) for name in study.metrics}
-        self.by_metric = {
-            name: tables.metric_table(study, name, self.cells[name], rankings[name])
+    `descriptions` spell out the metrics of runs that did not record that.
+    """
+
+    def __init__(
+        self,
+        records: Sequence[RunRecord],
+        choice: Choice | None = None,
+        descriptions: Mapping[str, str] | None = None,
+    ) -> None:
+        self.choice = choice = choice or Choice()
+        chosen = choose(records, choice)
+        self.study = study = Study(chosen.comparison.results, chosen.solvers, chosen.datasets)
+        places = {name: place for place, name in enumerate(study.datasets)}
+        columns = {name: place for place, name in enumerate(study.solvers)}
+        self.cells = sorted(
+            chosen.comparison.cells, key=lambda cell: (places[cell.dataset], columns[cell.solver])
+        )
+        self.refresh = as_sweeps(chosen.comparison.refresh)
+        experiments = dict.fromkeys(cell.run.experiment for cell in self.cells)
+        self.title = f"{listed(experiments)}: {counted(len(self.cells), 'run')}"
+        self.references = references_of(self.cells)
+        self._descriptions = dict(descriptions or {}) | {
+            name: facts.description
+            for cell in self.cells
+            for name, facts in cell.run.metrics.items()
+            if facts.description
+        }
+        self.analyses = {
+            name: Analysis(
+                study, self.measure(name), self.references, chosen.against, choice.margin
+            )
             for name in study.metrics
         }
-        self.others = [table for name, table in self.by_metric.items() if name != self.metric]
-        self.leading: list[Table] = []
-        self.ranking = rankings[self.metric] if self.metric else None
-        self.findings = ["No run has a result.", *flaws(study)]
-        if self.metric:
-            self.findings = conclude(study, self.metric, self.cells[self.metric], self.ranking)
-            self.leading.append(self.by_metric[self.metric])
-            if self.ranking and self.ranking.testable:
-                self.leading.append(tables.pairs_table(self.metric, self.ranking))
-        if flaws(study):
-            self.leading.append(tables.flaws_table(study))
+        self.lead = self.analyses.get(study.headline(choice.metric) or "")
+        self.flaws = tables.flaws_table(study, self.cells)
+        self.findings = self._findings()
+
+    def measure(self, name: str) -> Measure:
+        return Measure.of(name, self._descriptions, self.choice.labels)
+
+    @property
+    def leading(self) -> list[Table]:
+        """The tables that the conclusion rests on."""
+        flaws = [self.flaws] if self.flaws.rows else []
+        return self._tables(self.lead)[:2] + flaws if self.lead else flaws
+
+    def document(self, figures: Sequence[Block] = ()) -> Document:
+        results = [self._section(own) for own in self.analyses.values() if own is not self.lead]
+        attention: list[Block] = [self.flaws] if self.flaws.rows else []
+        attention += [caveats.TO_REFRESH, Commands(self.refresh)] if self.refresh else []
+        sections = [
+            self.lead and self._section(self.lead),
+            *results,
+            Section("Flawed runs", attention),
+            Section("Figures", list(figures)),
+            methods.methods_section(self.cells, self.lead, self.choice),
+        ]
+        return Document(self.title, self.findings, [own for own in sections if own and own.blocks])
 
     def summary(self) -> pd.DataFrame:
         """The numbers behind every table, unrounded: a row for each metric and run."""
-        cells = pd.concat(self.cells, names=["metric"]).reset_index()
-        return cells.rename(columns={"p": "p_holm", "contender": "not_significantly_worse"})
+        by_metric = {name: analysis.cells for name, analysis in self.analyses.items()}
+        cells = pd.concat(by_metric, names=["metric"]).reset_index().drop(columns="untested")
+        cells = cells.rename(columns={"p": "p_adjusted", "contender": "not_significantly_worse"})
+        added = ["p_adjusted", "disturbed"]
+        return cells[[*cells.columns.drop(added), *added]]
+
+    def _findings(self) -> list[str]:
+        study, lead = self.study, self.lead
+        if lead is None:
+            return ["No run has a result.", *caveats.flaws(study)]
+        findings = conclusion.findings(lead, tested=True)
+        if lead.ranking:
+            subject = lead.against or lead.ranking.mean_ranks.index[0]
+            findings += cost_findings(study, lead.ranking, subject)
+            if lead.metric in WALL_TIMES and study.disturbed:
+                findings[0] = f"By disturbed times, which are not to be trusted, {findings[0]}"
+        findings += caveats.not_ranked(study, lead.metric, lead.ranking)
+        findings += caveats.unshared_splits(study)
+        edgy = [
+            cell for cell in self.cells if 2 * max(on_edges(cell).values(), default=0) > cell.shared
+        ]
+        if edgy:
+            names = listed((f"{cell.solver} on {cell.dataset}" for cell in edgy), 4)
+            findings.append(f"Tuning mostly chose a value on the edge of its search for {names}.")
+        return findings + caveats.flaws(study)
+
+    def _section(self, analysis: Analysis) -> Section:
+        blocks: list[Block] = [*self._tables(analysis)]
+        if analysis is self.lead:
+            blocks[1:1] = filter(None, [methods.splitting(self.cells)])
+        elif self.study.sign(analysis.metric):
+            findings = conclusion.findings(analysis, tested=bool(analysis.against))
+            findings += caveats.not_ranked(self.study, analysis.metric, analysis.ranking)
+            blocks.insert(0, Bullets(findings))
+        return Section(analysis.measure.title, blocks, analysis.metric)
+
+    def _tables(self, analysis: Analysis) -> list[Table]:
+        found = [tables.metric_table(analysis)]
+        leads = analysis is self.lead
+        if analysis.against is None:
+            pairs = analysis.pairs if leads else None
+        else:
+            pairs = analysis.rivals_across
+        if pairs is not None:
+            found.append(tables.pairs_table(analysis, pairs))
+        if analysis.against and (leads or pairs is None) and analysis.rivals_within:
+            found.append(tables.rivals_table(analysis))
+        return found

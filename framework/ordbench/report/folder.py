@@ -26,16 +26,24 @@ def replacing(folder: Path) -> Iterator[Path]:
 
 def _move_in(draft: Path, folder: Path) -> None:
     manifest = folder / MANIFEST
-    present = {file.name for file in folder.iterdir()}
-    earlier = present & set(manifest.read_text().splitlines() if manifest.exists() else ())
-    new = {file.name for file in draft.iterdir()}
-    if foreign := sorted(new & present - earlier):
+    present = _files(folder) if manifest.exists() else set()
+    earlier = present & set(manifest.read_text().splitlines() if present else ())
+    new = _files(draft)
+    if foreign := sorted(name for name in new - earlier if (folder / name).exists()):
         raise InputError(
             f"{folder / foreign[0]} is not from an earlier report. Move it, or give another --out."
         )
+    for name in new:
+        (folder / name).parent.mkdir(exist_ok=True)
     # A figure left over from other runs would pass for a result of these.
     for name in earlier - new:
         (folder / name).unlink()
     manifest.write_text("\n".join(sorted(new)))
     for name in new:
         (draft / name).replace(folder / name)
+
+
+def _files(folder: Path) -> set[str]:
+    """In the folder and those just below it."""
+    paths = [*folder.glob("*"), *folder.glob("*/*")]
+    return {path.relative_to(folder).as_posix() for path in paths if path.is_file()}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from ordbench.records import Status
@@ -13,6 +14,11 @@ MARKS = {
     Status.STALE: ("§", "stale: its code or data has changed since, so it is in no test or rank"),
 }
 PARTLY_UNDEFINED = ("‡", "undefined on some splits, so it is in no test or rank")
+DISTURBED = (
+    "¶",
+    "disturbed: the run took much longer than its processor time, as on a busy machine",
+)
+UNTESTED = ("°", "the difference is the same on every split, which no test can judge")
 STOPPED: dict[str, str] = {Status.FAILED: "failed", Status.TIMEOUT: "timed out"}
 ABSENT = "–"  # noqa: RUF001
 
@@ -43,7 +49,36 @@ def mean_and_deviation(mean: float, deviation: float) -> str:
 
 
 def p_value(p: float) -> str:
-    return f"{p:.2g}" if p < 0.1 else f"{p:.2f}"
+    if math.isnan(p):
+        return ABSENT
+    # A third digit near the level, so that 0.0496 does not read as 0.05.
+    return f"{p:.3g}" if 0.04 < p < 0.1 else f"{p:.2g}" if p < 0.1 else f"{p:.2f}"
+
+
+def chance(p: float) -> str:
+    if math.isnan(p):
+        return ABSENT
+    return "<1%" if p < 0.005 else ">99%" if p > 0.995 else f"{p:.0%}"
+
+
+def interval(low: float, high: float) -> str:
+    return ABSENT if math.isnan(low) else f"{number(low, 2)} to {number(high, 2)}"
+
+
+def span(values: Iterable[float]) -> str:
+    """Whole numbers, as one or as their range."""
+    low, *others = sorted({round(value) for value in values})
+    return f"{low:,} to {others[-1]:,}" if others else f"{low:,}"
+
+
+def in_sentence(phrase: str) -> str:
+    """Without its first capital, unless it starts with a name or an abbreviation."""
+    first = phrase.partition(" ")[0]
+    return (
+        phrase
+        if "'" in first or first[1:] != first[1:].lower()
+        else first.lower() + phrase[len(first) :]
+    )
 
 
 def cell_text(cell: Any) -> str:
@@ -53,7 +88,12 @@ def cell_text(cell: Any) -> str:
         return f"{text}{MARKS[Status.INCOMPLETE][0]} ({STOPPED[cell.status]})"
     if cell.status in MARKS:
         text += MARKS[cell.status][0]
-    return text + (PARTLY_UNDEFINED[0] if 0 < cell.defined < cell.splits else "")
+    flags = {
+        PARTLY_UNDEFINED: 0 < cell.defined < cell.splits,
+        DISTURBED: cell.disturbed,
+        UNTESTED: getattr(cell, "untested", False),
+    }
+    return text + "".join(mark for (mark, _), raised in flags.items() if raised)
 
 
 def empty_cell_text(status: str) -> str:
@@ -66,7 +106,7 @@ def legend(texts: list[str]) -> list[str]:
     used = set("".join(texts))
     return [
         f"{mark} {meaning}."
-        for mark, meaning in (*MARKS.values(), PARTLY_UNDEFINED)
+        for mark, meaning in (*MARKS.values(), PARTLY_UNDEFINED, DISTURBED, UNTESTED)
         if mark in used
     ]
 
@@ -82,7 +122,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(names: list[str], most: int = 6) -> str:
+def listed(items: Iterable[str], most: int = 6) -> str:
+    names = list(items)
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

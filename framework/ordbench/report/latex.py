@@ -1,17 +1,27 @@
-"""Tables as LaTeX. They need booktabs, graphicx and the T1 font encoding."""
+"""Documents and tables as LaTeX. They need booktabs, graphicx and the T1 font encoding."""
 
 from __future__ import annotations
 
+import math
+import re
+import textwrap
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+from ordbench.report.citations import Bibliography
+from ordbench.report.document import Block, Bullets, Commands, Document, Image, Section
 from ordbench.report.formatting import ABSENT, printable
 from ordbench.report.table import Entry, Table
 
-MOST_COLUMNS = 7
-MOST_ROWS = 40
-LONGEST_ENTRY = 90  # a long cause of failure would shrink its whole table
+BIBLIOGRAPHY = "references"
+LINE_LETTERS, SHRUNK_LETTERS = 118, 180  # those that fit a line, and do at 70% of their size
+COLUMN_GAP = 3
+LETTER_EMS = 0.47
+MOST_LINES = 46
+MOST_WAITING = 10  # LaTeX can hold only so many floats that wait for a place
+LONGEST_ENTRY = 900  # one row must fit a page
 
 _COMMANDS = {
     **{letter: "\\" + letter for letter in "&%$#_{}"},
@@ -27,13 +37,16 @@ _COMMANDS = {
     "±": r"\textpm{}",
     "†": r"\textsuperscript{\dag}",
     "‡": r"\textsuperscript{\ddag}",
+    "§": r"\textsuperscript{\S}",
+    "¶": r"\textsuperscript{\P}",
     ABSENT: r"\textendash{}",
 }
-_PREAMBLE = r"""\documentclass{article}
+_PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[T1]{fontenc}
 \usepackage[margin=2cm]{geometry}
 \usepackage{booktabs,graphicx}
 \begin{document}
+\sloppy
 """
 
 
@@ -52,56 +65,179 @@ def _letter(letter: str) -> str:
     return f"{{[}}U+{ord(letter):04X}{{]}}"
 
 
-def render(table: Table) -> str:
+def render(table: Table, cited: Bibliography | None = None) -> str:
     """One float, or several where the table would not fit a page."""
-    parts: list[Table] = []
-    for start in range(1, len(table.header), MOST_COLUMNS):
-        block = table.columns(start, start + MOST_COLUMNS)
-        for top in range(0, len(block.rows), MOST_ROWS):
-            footer = block.footer if top + MOST_ROWS >= len(block.rows) else []
-            part = replace(block, rows=block.rows[top : top + MOST_ROWS], footer=footer)
-            parts.append(replace(part, notes=["Continued."]) if parts else part)
-    return "\n".join(map(_float, parts))
+    floats: list[str] = []
+    for part in table.parts(_widths(table), SHRUNK_LETTERS):
+        widths = _wrapped(part)
+        for rows in _pages(part, widths):
+            page = replace(part, rows=rows, footer=part.footer * (rows[-1:] == part.rows[-1:]))
+            if floats:
+                page = replace(page, notes=["Continued."], name=f"{page.name}-{len(floats) + 1}")
+            floats.append(_float(page, widths, cited))
+    return "\n".join(floats)
 
 
-def document(title: str, findings: list[str], tables: list[Table]) -> str:
-    conclusion = " ".join(map(escape, findings))
-    # LaTeX can hold only so many floats waiting for a place.
-    floats = "\n".join(map(render, tables)).split("\n\n")
-    pages = ["\n\n".join(floats[start : start + 12]) for start in range(0, len(floats), 12)]
-    body = "\n\\clearpage\n".join(pages)
-    return f"{_PREAMBLE}\\section*{{{escape(title)}}}\n{conclusion}\n\n{body}\n\\end{{document}}\n"
+def document(whole: Document) -> str:
+    cited = whole.bibliography
+    parts = [
+        _PREAMBLE + rf"\section*{{{escape(whole.title)}}}",
+        _block(Bullets(whole.findings), cited),
+    ]
+    waiting = 0
+    for own in whole.sections:
+        parts.append(section(own, cited))
+        waiting += parts[-1].count("\\caption")
+        if waiting > 1 or not own.metric:
+            parts.append("\\clearpage")
+            waiting = 0
+    if cited.works:
+        parts.append(f"\\bibliographystyle{{unsrt}}\n\\bibliography{{{BIBLIOGRAPHY}}}")
+    return "\n".join([*parts, "\\end{document}\n"])
 
 
-def _float(table: Table) -> str:
+def section(own: Section, cited: Bibliography) -> str:
+    """It can be put into a paper with \\input."""
+    body = "\n".join(_block(block, cited) for block in own.blocks)
+    pieces = re.split(r"(?m)^(?=\\begin\{(?:table|figure)\})", body)
+    pages = ["".join(pieces[at : at + MOST_WAITING]) for at in range(0, len(pieces), MOST_WAITING)]
+    return f"\\section*{{{escape(own.title)}}}\n" + "\\clearpage\n".join(pages)
+
+
+def bibtex(cited: Bibliography) -> str:
+    entries = [
+        work.bibtex or f"@misc{{{work.key},\n  note = {{{escape(work.words)}}}\n}}"
+        for work in cited.works
+    ]
+    return "\n\n".join(entries) + "\n"
+
+
+def _block(block: Block, cited: Bibliography) -> str:
+    match block:
+        case Table():
+            return render(block, cited)
+        case Bullets():
+            items = "".join(f"\\item {escape(sentence)}\n" for sentence in block.sentences)
+            return f"\\begin{{itemize}}\n{items}\\end{{itemize}}\n"
+        case Commands():
+            lines = [_breakable(line).replace("'", r"\textquotesingle{}") for line in block.lines]
+            body = "\\par\\smallskip\n".join(lines)
+            return f"\\begin{{flushleft}}\\small\\ttfamily\n{body}\n\\end{{flushleft}}\n"
+        case Image():
+            path = block.path("pdf")
+            picture = _at_most_a_line(rf"\includegraphics{{{path}}}")
+            return (
+                f"\\begin{{figure}}[htbp]\n\\centering\n\\IfFileExists{{{path}}}{{{picture}}}{{}}\n"
+                f"\\caption{{{escape(block.caption)}}}\n\\label{{fig:{block.name}}}\n\\end{{figure}}\n"
+            )
+        case str():
+            return escape(block) + "\n"
+    return "".join(escape(entry.text) + _cite(entry, cited) for entry in block).strip() + "\n"
+
+
+def _widths(table: Table) -> list[int]:
+    """In letters. A header may take two lines or more."""
+    return [
+        max(*map(len, column), *map(len, name.split()), len(name) // 2, 1) + COLUMN_GAP
+        for name, column in zip(table.header, table.texts(), strict=True)
+    ]
+
+
+def _wrapped(table: Table) -> list[int]:
+    """The widths, with the widest columns of words cut down until the table fits a line."""
+    widths, words = _widths(table), table.text_columns
+    most = next(
+        (
+            most
+            for most in range(LINE_LETTERS, 24, -1)
+            if sum(min(width, most) for width in widths[:words]) + sum(widths[words:])
+            <= LINE_LETTERS
+        ),
+        24,
+    )
+    return [min(width, most) for width in widths[:words]] + widths[words:]
+
+
+def _pages(table: Table, widths: list[int]) -> Iterator[list[list[Entry]]]:
+    rows: list[list[Entry]] = []
+    lines = 0
+    for row in table.rows:
+        lengths = (min(len(entry.text), LONGEST_ENTRY) for entry in row)
+        height = max(
+            1 if length < width else math.ceil(1.15 * length / (width - COLUMN_GAP))
+            for length, width in zip(lengths, widths, strict=True)
+        )
+        if rows and lines + height > MOST_LINES:
+            yield rows
+            rows, lines = [], 0
+        rows.append(row)
+        lines += height
+    yield rows
+
+
+def _float(table: Table, widths: list[int], cited: Bibliography | None) -> str:
     alignment = ("l" * table.text_columns).ljust(len(table.header), "r")
-    footer = [r"\midrule", *map(_row, table.footer)] if table.footer else []
+
+    def line(row: list[Entry]) -> str:
+        cells = [_entry(entry, width, cited) for entry, width in zip(row, widths, strict=True)]
+        return " & ".join(cells) + r" \\"
+
+    header = [_heading(*own) for own in zip(table.header, widths, alignment, strict=True)]
+    grid = [
+        "%",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        " & ".join(header) + r" \\",
+        r"\midrule",
+        *map(line, table.rows),
+        *([r"\midrule", *map(line, table.footer)] if table.footer else []),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
     lines = [
         r"\begin{table}[htbp]",
         r"\centering",
         rf"\caption{{{escape(' '.join([table.title + '.', *table.notes]))}}}",
-        r"\smallskip",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        _row([Entry(name) for name in table.header]),
-        r"\midrule",
-        *map(_row, table.rows),
-        *footer,
-        r"\bottomrule",
-        r"\end{tabular}}",
+        rf"\label{{tab:{table.name}}}",
+        r"\smallskip\small\setlength{\tabcolsep}{4pt}",
+        _at_most_a_line("\n".join(grid)),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def _row(entries: list[Entry]) -> str:
-    return " & ".join(map(_entry, entries)) + r" \\"
+def _at_most_a_line(box: str) -> str:
+    return rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{box}}}"
 
 
-def _entry(entry: Entry) -> str:
-    cut = len(entry.text) > LONGEST_ENTRY
-    text = escape(entry.text[:LONGEST_ENTRY]) + (r"\dots{}" if cut else "")
+def _heading(name: str, width: int, side: str) -> str:
+    lines = textwrap.wrap(name, width - COLUMN_GAP, break_long_words=False, break_on_hyphens=False)
+    if len(lines) < 2:
+        return escape(name)
+    stack = r"\\".join(map(escape, lines))
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stack}\end{{tabular}}"
+
+
+def _entry(entry: Entry, width: int, cited: Bibliography | None) -> str:
+    if len(entry.text) > width - COLUMN_GAP:
+        text = _breakable(entry.text[:LONGEST_ENTRY]) + r"\dots{}" * (
+            len(entry.text) > LONGEST_ENTRY
+        )
+        ems = (width - COLUMN_GAP) * LETTER_EMS
+        return rf"\parbox[t]{{{ems:.1f}em}}{{\raggedright {text}{_cite(entry, cited)}\strut}}"
+    text = escape(entry.text) + _cite(entry, cited)
     if entry.best:
         return rf"\textbf{{{text}}}"
+    if entry.published:
+        return rf"\textit{{{text}}}"
     return rf"\underline{{{text}}}" if entry.contender else text
+
+
+def _breakable(text: str) -> str:
+    """Paths and lists have no spaces at which to end a line."""
+    pieces = re.split(r"(?<=[,/=])(?=\S{3})", text) if re.search(r"\S{24}", text) else [text]
+    return r"\allowbreak{}".join(map(escape, pieces))
+
+
+def _cite(entry: Entry, cited: Bibliography | None) -> str:
+    return rf"~\cite{{{','.join(cited.keys(entry.citation))}}}" if cited and entry.citation else ""

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 
 class Entry(NamedTuple):
+    """A piece of text. `citation` is the BibTeX of what it cites."""
+
     text: str
     best: bool = False
     contender: bool = False
     flawed: bool = False
+    published: bool = False
+    citation: str = ""
 
 
 @dataclass(frozen=True)
 class Table:
-    """The first `text_columns` hold words and the rest numbers. `footer` is set off by a rule."""
+    """The first `text_columns` hold words and the rest numbers. `footer` is set off by a rule.
+
+    `name` names its file and its LaTeX label.
+    """
 
     title: str
     header: list[str]
@@ -23,12 +32,38 @@ class Table:
     footer: list[list[Entry]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     text_columns: int = 1
+    name: str = "table"
 
-    def columns(self, start: int, stop: int) -> Table:
-        """The first column and a slice of the others, for a page that cannot hold them all."""
-        return replace(
-            self,
-            header=[self.header[0], *self.header[start:stop]],
-            rows=[[row[0], *row[start:stop]] for row in self.rows],
-            footer=[[row[0], *row[start:stop]] for row in self.footer],
-        )
+    def texts(self) -> list[list[str]]:
+        """Column by column, without the header."""
+        rows = self.rows + self.footer
+        return [[row[index].text for row in rows] for index in range(len(self.header))]
+
+    def parts(self, widths: list[int], room: int) -> list[Table]:
+        """As many even slices as it takes to fit the room, each with the columns of words.
+
+        A table that is mostly words stays whole, and wraps.
+        """
+        words, numbers = self.text_columns, len(widths) - self.text_columns
+        if words > 2 or not numbers:
+            return [self]
+        for count in range(1, numbers + 1):
+            ends = [words + math.ceil(part * numbers / count) for part in range(count + 1)]
+            if all(
+                sum(widths[:words] + widths[start:stop]) <= room for start, stop in pairwise(ends)
+            ):
+                break
+        return [
+            replace(
+                self,
+                header=self.header[:words] + self.header[start:stop],
+                rows=[row[:words] + row[start:stop] for row in self.rows],
+                footer=[row[:words] + row[start:stop] for row in self.footer],
+            )
+            for start, stop in pairwise(ends)
+        ]
+
+
+def table_of_words(title: str, name: str, header: list[str], rows: list[list[str]]) -> Table:
+    entries = [[Entry(text) for text in row] for row in rows]
+    return Table(title, header, entries, text_columns=len(header), name=name)

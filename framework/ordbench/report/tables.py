@@ -1,59 +1,86 @@
-"""What the report's tables say."""
+"""What the tables of results say."""
 
 from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
 from ordbench.records import Status
 from ordbench.report import formatting
 from ordbench.report.across import Ranking
+from ordbench.report.analysis import Analysis
+from ordbench.report.caveats import flawed_runs
+from ordbench.report.comparison import Cell
 from ordbench.report.significance import ALPHA
 from ordbench.report.study import Study
-from ordbench.report.table import Entry, Table
+from ordbench.report.table import Entry, Table, table_of_words
+from ordbench.report.within import level_with
 
 MOST_PAIRS = 45
+PAIR_HEADER = [
+    *("Wins / ties / losses", "Lead", "Interval", "Relative", "p", "p (Holm)"),
+    *("Better", "Equal", "Worse"),
+]
 
 
-def metric_table(study: Study, metric: str, cells: pd.DataFrame, ranking: Ranking | None) -> Table:
-    """Data sets by solvers. `cells` come from `compare_within`."""
+def metric_table(analysis: Analysis) -> Table:
+    """Data sets by solvers, and then by published methods."""
+    study, cells, published = analysis.study, analysis.cells, analysis.published
+    if analysis.against:
+        cells = cells.assign(**level_with(study, analysis.metric, analysis.against))
     runs = study.runs
     entries = {
-        (dataset, solver): Entry(formatting.empty_cell_text(status), flawed=True)
-        for dataset, solver, status in runs.loc[
-            runs["status"] != Status.FINISHED, ["dataset", "solver", "status"]
-        ].itertuples(index=False)
+        (run.dataset, run.solver): Entry(formatting.empty_cell_text(run.status), flawed=True)
+        for run in runs[runs["status"] != Status.FINISHED].itertuples()
     }
     for cell in cells.itertuples():
-        flawed = cell.status != Status.FINISHED
+        flawed = cell.status != Status.FINISHED or cell.disturbed
         entries[cell.Index] = Entry(formatting.cell_text(cell), cell.best, cell.contender, flawed)
-    tasks = study.values(metric)["task"].unique()
-    absent = Entry(formatting.ABSENT)
+    notes = [analysis.measure.meaning, _how_to_read(cells, analysis.against)]
+    notes += formatting.legend([entry.text for entry in entries.values()])
+    for score in published.scores.itertuples():
+        text = formatting.mean_and_deviation(score.mean, score.std)
+        entries[score.dataset, score.column] = Entry(text, published=True)
+    columns, absent = [*study.solvers, *published.columns], Entry(formatting.ABSENT)
+    tasks = study.values(analysis.metric)["task"].unique()
+    fitting = set(runs.loc[runs["task"].isin(tasks), "dataset"])
     rows = [
-        [Entry(dataset), *(entries.get((dataset, solver), absent) for solver in study.solvers)]
-        for dataset in runs.loc[runs["task"].isin(tasks), "dataset"].unique()
+        [Entry(dataset), *(entries.get((dataset, column), absent) for column in columns)]
+        for dataset in study.datasets
+        if dataset in fitting
     ]
-    direction = {1: " (lower is better)", -1: " (higher is better)", 0: ""}[study.sign(metric)]
-    notes = [_how_to_read(cells), *formatting.legend([entry.text for entry in entries.values()])]
     footer = []
-    if ranking is not None and len(ranking.losses) > 1:
-        footer = [[Entry("Mean rank"), *(_rank_entry(ranking, name) for name in study.solvers)]]
-        if len(ranking.losses) < len(rows):
-            notes.append(f"Ranks are over {formatting.listed(list(ranking.losses.index))}.")
-    return Table(f"{metric}{direction}", ["Data set", *study.solvers], rows, footer, notes)
+    for name, ranking in (
+        ("Mean rank", analysis.ranking),
+        ("Rank with published", published.ranking),
+    ):
+        if ranking is not None and (len(ranking.losses) > 1 or ranking is published.ranking):
+            footer.append([Entry(name), *(_rank_entry(ranking, column) for column in columns)])
+            if len(ranking.losses) < len(rows):
+                notes.append(f"{name}: over {formatting.listed(ranking.losses.index)}.")
+    if published.columns:
+        notes.append(f"Published figures, in italics, are in no test. Source: {published.credit}.")
+    direction = {1: ", lower is better", -1: ", higher is better", 0: ""}
+    title = analysis.measure.title + direction[study.sign(analysis.metric)]
+    return Table(
+        title, ["Data set", *columns], rows, footer, [*filter(None, notes)], 1, analysis.metric
+    )
 
 
-def _how_to_read(cells: pd.DataFrame) -> str:
+def _how_to_read(cells: pd.DataFrame, against: str | None) -> str:
     counts = cells.groupby("dataset")["splits"].max()
-    fewest, most = counts.min(), counts.max()
-    text = f"Mean ± standard deviation over {f'{fewest} to ' * int(fewest < most)}{most} splits."
-    if most == 1:
+    text = f"Mean ± standard deviation over {formatting.span(counts)} splits."
+    if counts.max() == 1:
         text = "One split, so no deviation and no test."
     if cells["best"].any():
         text += " Bold: the best."
     if cells["p"].notna().any():
+        verdict = f"different from {against}" if against else "worse than the best"
         text += (
-            " Underlined: not significantly worse than the best (corrected resampled t-test,"
-            f" Holm's correction within the row, level {ALPHA})."
+            f" Underlined: not significantly {verdict} (corrected resampled t-test,"
+            f" level {ALPHA} for the whole row)."
         )
     return text
 
@@ -65,28 +92,78 @@ def _rank_entry(ranking: Ranking, solver: str) -> Entry:
     return Entry(f"{rank:.2f}", best=rank == ranking.mean_ranks.iloc[0])
 
 
-def pairs_table(metric: str, ranking: Ranking) -> Table:
+def pairs_table(analysis: Analysis, pairs: pd.DataFrame) -> Table:
+    """Across data sets: every pair, or with `against` that solver's."""
+    measure, against = analysis.measure, analysis.against
+    shown = pairs if against else pairs.head(MOST_PAIRS)
+    notes = [
+        "Two-sided Wilcoxon signed-rank tests over data sets, with Holm's correction over"
+        f" {formatting.counted(len(pairs), 'pair')}. The lead is Hodges and Lehmann's estimate.",
+        _how_to_read_pairs(analysis),
+    ]
+    if len(pairs) > len(shown):
+        notes.append(f"These are the first {len(shown)} pairs; pairs.csv has all.")
+    if against:
+        title, header = f"{against} against each rival in {measure.phrase}", ["Rival"]
+        rows = [[Entry(pair.second), *_pair_entries(pair)] for pair in shown.itertuples()]
+    else:
+        title, header = f"Each pair of solvers in {measure.phrase}", ["Solver", "Rival"]
+        rows = [[Entry(p.first), Entry(p.second), *_pair_entries(p)] for p in shown.itertuples()]
+    return Table(title, header + PAIR_HEADER, rows, [], notes, len(header), f"{measure.name}-pairs")
+
+
+def rivals_table(analysis: Analysis) -> Table:
+    """`against` and each rival on each data set."""
     rows = [
-        [
-            Entry(pair.first),
-            Entry(pair.second),
-            Entry(f"{pair.wins} / {pair.ties} / {pair.losses}"),
-            Entry(formatting.p_value(pair.p)),
-            Entry(formatting.p_value(pair.p_holm), best=pair.significant),
-        ]
-        for pair in ranking.pairs.head(MOST_PAIRS).itertuples()
+        [Entry(dataset), Entry(pair.second), *_pair_entries(pair)]
+        for dataset in analysis.study.datasets
+        if dataset in analysis.rivals_within
+        for pair in analysis.rivals_within[dataset].itertuples()
     ]
-    notes = [f"Two-sided signed-rank tests over data sets. Bold: significant at level {ALPHA}."]
-    if len(ranking.pairs) > MOST_PAIRS:
-        notes.append(f"The first {MOST_PAIRS} of {len(ranking.pairs):,} pairs; see pairs.csv.")
-    header = ["Solver", "Against", "Wins / ties / losses", "p", "p (Holm)"]
-    return Table(f"Wilcoxon tests of {metric}", header, rows, notes=notes, text_columns=2)
+    notes = [
+        "Two-sided corrected resampled t-tests over splits, with Holm's correction over the rivals"
+        " on each data set. A difference that is the same on every split cannot be tested.",
+        _how_to_read_pairs(analysis),
+    ]
+    title = f"{analysis.against} on each data set in {analysis.measure.phrase}"
+    header = ["Data set", "Rival", *PAIR_HEADER]
+    return Table(title, header, rows, [], notes, 2, f"{analysis.metric}-by-data-set")
 
 
-def flaws_table(study: Study) -> Table:
-    flawed = study.runs.loc[
-        study.runs["status"] != Status.FINISHED, ["dataset", "solver", "status", "detail"]
+def _how_to_read_pairs(analysis: Analysis) -> str:
+    return (
+        f"A positive lead favours {analysis.against or 'the first solver'}. Intervals are at"
+        f" {1 - ALPHA:.0%} unless they say otherwise, each for its own pair. Bold: significant at"
+        f" level {ALPHA}. Better, equal and worse are Bayesian chances, where equal means within"
+        f" {100 * analysis.margin:g}% of the score."
+    )
+
+
+def _pair_entries(pair: Any) -> list[Entry]:
+    level = f" ({pair.confidence:.0%})" if pair.confidence < 1 - ALPHA else ""
+    return [
+        Entry(f"{pair.wins} / {pair.ties} / {pair.losses}"),
+        Entry(formatting.number(pair.lead, 2)),
+        Entry(formatting.interval(pair.low, pair.high) + level),
+        Entry(f"{pair.relative_lead:.1%}"),
+        Entry(formatting.p_value(pair.p)),
+        Entry(formatting.p_value(pair.p_holm), best=pair.significant),
+        *(Entry(formatting.chance(p)) for p in (pair.p_better, pair.p_equal, pair.p_worse)),
     ]
-    rows = [[Entry(str(text)) for text in run] for run in flawed.itertuples(index=False)]
+
+
+def flaws_table(study: Study, cells: Iterable[Cell]) -> Table:
+    flawed = flawed_runs(study)[["dataset", "solver", "status", "detail"]]
+    rows = [list(map(str, run)) for run in flawed.itertuples(index=False)]
+    for cell in cells:
+        splits = cell.run.finished
+        warnings = [text for split in splits for text in split.warnings]
+        notes = {"warned": warnings[0]} if warnings else {}
+        notes |= {
+            f"no {name}": why for split in splits for name, why in split.metric_errors.items()
+        }
+        if cell.status == Status.FINISHED and cell.detail:
+            notes["added splits are missing"] = cell.detail
+        rows += [[cell.dataset, cell.solver, *note] for note in notes.items()]
     header = ["Data set", "Solver", "Status", "Cause"]
-    return Table("Runs that need attention", header, rows, text_columns=len(header))
+    return table_of_words("Runs that need attention", "flawed-runs", header, rows)

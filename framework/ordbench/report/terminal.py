@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 from rich import box
@@ -14,30 +15,39 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from ordbench.records import Status
-from ordbench.report import formatting
+from ordbench.report import caveats, formatting
+from ordbench.report.commands import as_sweeps
 from ordbench.report.study import Study
 from ordbench.report.table import Entry, Table
 
 SUMMARY_SCORES = 2
-SUMMARY_COSTS = {"fit_seconds": "fit s", "tune_seconds": "tune s", "model_size": "size"}
+SUMMARY_COSTS = {"train_seconds": "tune+fit s", "fit_seconds": "fit s", "model_size": "size"}
 COLUMN_GAP = 2
 MOST_CELLS = 1000  # a larger table is for the files
 
 
-def print_report(findings: list[str], tables: list[Table], console: Console) -> None:
+def print_report(
+    findings: list[str], tables: list[Table], console: Console, refresh: Sequence[str] = ()
+) -> None:
     """The conclusion comes last, where the eye is when the command ends."""
     for table in tables:
         if len(table.rows) * len(table.header) <= MOST_CELLS:
             _print_table(table, console)
     for index, finding in enumerate(findings):
         console.print(_text(Entry(finding, best=index == 0)), soft_wrap=True)
+    _print_refresh(refresh, console)
     console.print()
+
+
+def _print_refresh(commands: Sequence[str], console: Console) -> None:
+    for line in [caveats.TO_REFRESH, *(f"  {own}" for own in commands)] if commands else ():
+        console.print(_text(Entry(line)), soft_wrap=True)
 
 
 def _print_table(table: Table, console: Console) -> None:
     """Print in as many parts as the terminal's width needs, so that no number is cut."""
     console.print(Text(formatting.printable(table.title), style="bold"))
-    for part in _parts(table, console.width):
+    for part in table.parts(_widths(table), console.width + COLUMN_GAP):
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
         for index, name in enumerate(part.header):
             words = index < table.text_columns
@@ -52,21 +62,25 @@ def _print_table(table: Table, console: Console) -> None:
     console.print()
 
 
-def print_summary(results: pd.DataFrame, console: Console) -> None:
+def print_summary(results: pd.DataFrame, console: Console, refresh: Sequence[str] = ()) -> None:
     """A line for each run, best first within a data set, and then the cause of each flaw."""
     for task, rows in results.groupby("task", sort=False):
         table = _summary(Study(rows), f"Test results ({task})" if task else "Not run")
         fits = sum(_widths(table)) - COLUMN_GAP <= console.width
         _print_table(table if fits else _stacked(table), console)
-    for line in _causes(Study(results).runs):
+    study = Study(results)
+    for line in caveats.unshared_splits(study):
+        console.print(_text(Entry(line)), soft_wrap=True)
+    for line in _causes(caveats.flawed_runs(study)):
         console.print(_text(Entry(line, flawed=True)), soft_wrap=True)
+    _print_refresh(as_sweeps(refresh), console)
 
 
 def _causes(runs: pd.DataFrame) -> Iterator[str]:
     """Every failure, but only one line for a solver that does not converge on many data sets."""
     loose = runs.loc[runs["status"] == Status.UNCONVERGED, "solver"]
     counts = loose.value_counts()
-    shown = runs[runs["status"] != Status.FINISHED].drop(loose.index[loose.duplicated()])
+    shown = runs.drop(loose.index[loose.duplicated()])
     for run in shown.itertuples():
         others = counts[run.solver] - 1 if run.status == Status.UNCONVERGED else 0
         more = f" (and {others} more)" if others else ""
@@ -98,17 +112,19 @@ def _summary(study: Study, title: str) -> Table:
                 elif by_run is lead:
                     row.append(Entry(formatting.cell_text(lead[key]), best, flawed=flawed))
                 else:
-                    row.append(Entry(_brief(metric, by_run[key].mean)))
+                    row.append(Entry(_brief(metric, by_run[key])))
             rows.append(row if cells else [*row, Entry(statuses[key], flawed=True)])
     header = [*scores, *(SUMMARY_COSTS[name] for name in costs)] or ["status"]
-    notes = formatting.legend([row[2].text for row in rows])
+    notes = formatting.legend([entry.text for row in rows for entry in row[2:]])
     return Table(title, ["data set", "solver", *header], rows, notes=notes, text_columns=2)
 
 
-def _brief(metric: str, mean: float) -> str:
-    if metric in SUMMARY_COSTS:
-        return f"{mean:.0f}" if metric == "model_size" else f"{mean:.3f}"
-    return formatting.number(mean)
+def _brief(metric: str, cell: Any) -> str:
+    if metric not in SUMMARY_COSTS:
+        stale = formatting.MARKS[Status.STALE][0] * (cell.status == Status.STALE)
+        return formatting.number(cell.mean) + stale
+    text = f"{cell.mean:.0f}" if metric == "model_size" else f"{cell.mean:.3f}"
+    return text + formatting.DISTURBED[0] * bool(cell.disturbed)
 
 
 def _stacked(table: Table) -> Table:
@@ -122,26 +138,15 @@ def _stacked(table: Table) -> Table:
 
 
 def _widths(table: Table) -> list[int]:
-    lines = [table.header, *([entry.text for entry in row] for row in table.rows + table.footer)]
-    return [max(map(cell_len, column)) + COLUMN_GAP for column in zip(*lines, strict=True)]
-
-
-def _parts(table: Table, width: int) -> Iterator[Table]:
-    if table.text_columns > 1:
-        yield table
-        return
-    widths = _widths(table)
-    start = 1
-    for stop in range(2, len(widths) + 1):
-        if stop == len(widths) or widths[0] + sum(widths[start : stop + 1]) - COLUMN_GAP > width:
-            yield table.columns(start, stop)
-            start = stop
+    columns = zip(table.header, table.texts(), strict=True)
+    return [max(map(cell_len, [name, *texts])) + COLUMN_GAP for name, texts in columns]
 
 
 def _text(entry: Entry) -> Text:
     style = Style(
         bold=bool(entry.best) or None,
         underline=bool(entry.contender) or None,
+        italic=entry.published or None,
         color="red" if entry.flawed else None,
     )
     return Text(formatting.printable(entry.text), style=style)

@@ -4,6 +4,8 @@ import csv
 import io
 import shutil
 import subprocess
+import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -13,6 +15,7 @@ from rich.console import Console
 
 from ordbench import InputError
 from ordbench.report import latex, terminal
+from ordbench.report.document import Document, Section
 from ordbench.report.folder import replacing
 from ordbench.report.output import write_report
 from ordbench.report.templating import fill
@@ -38,7 +41,16 @@ class Page(HTMLParser):
 @pytest.fixture(scope="module")
 def report():
     failure = made_up_run("@x", DATASETS[0], [], planned=5, status="failed", cause="-1\n\x1b[2J<i>")
-    return report_of([*grid_of_runs(SOLVERS, DATASETS), failure])
+    text = SOLVERS[0] + SOLVERS[3]
+    facts = {"credit": text, "citation": text, "notes": [text * 4], "splitting": text}
+    command = f"ordbench run 'a={text}```'"
+    stale = {"basis": {"code": {}}, "edited": {"code": text}, "command": command}
+    runs = [
+        replace(run, data=replace(run.data, **facts)) for run in grid_of_runs(SOLVERS, DATASETS)
+    ]
+    return report_of(
+        [*runs, failure, made_up_run("old", DATASETS[0], [1] * 5, **stale)], against=SOLVERS[1]
+    )
 
 
 @pytest.fixture(scope="module")
@@ -52,9 +64,12 @@ def compiled(source, folder):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         pytest.skip("pdflatex and pdftotext are not both installed")
     (folder / "paper.tex").write_text(source, encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
-    log = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-    assert log.returncode == 0, log.stdout
+    pdflatex = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    cites = r"\cite" in source
+    for command in [pdflatex, *[["bibtex", "paper"], pdflatex, pdflatex] * cites]:
+        log = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        assert log.returncode == 0, log.stdout
+    assert "undefined" not in log.stdout and "multiply defined" not in log.stdout
     assert "Float too large" not in log.stdout
     return subprocess.check_output(["pdftotext", "paper.pdf", "-"], cwd=folder).decode()
 
@@ -62,7 +77,8 @@ def compiled(source, folder):
 def test_the_page_leads_with_the_conclusion_and_needs_no_other_file(report, folder):
     page = Page((folder / "report.html").read_text(encoding="utf-8"))
     tags = [tag for tag, _ in page.tags]
-    assert not {"script", "link", "a", "i"} & set(tags)
+    assert not {"link", "i"} & set(tags) and tags.count("script") == 1
+    assert all(own["href"].startswith(("#", "data:")) for tag, own in page.tags if tag == "a")
     assert tags.index("h1") < tags.index("table")
     assert {report.findings[0], *SOLVERS, *DATASETS} <= set(page.texts)
     sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
@@ -71,9 +87,23 @@ def test_the_page_leads_with_the_conclusion_and_needs_no_other_file(report, fold
 
 
 def test_each_figure_is_a_png_and_a_pdf(folder):
-    expected = {"critical_difference", "error_vs_fit_seconds", "error_vs_model_size", "box_plots"}
+    expected = {"critical_difference", "error_vs_train_seconds", "error_vs_model_size", "box_plots"}
     for suffix in ("png", "pdf"):
-        assert {file.stem for file in folder.glob(f"*.{suffix}")} == expected
+        assert {file.stem for file in folder.glob(f"figures/*.{suffix}")} == expected
+
+
+def test_the_folder_is_tidy(folder):
+    assert {file.name for file in folder.iterdir()} == {
+        *("report.html", "report.md", "report.tex", "methods.tex", "references.bib"),
+        *("results.csv", "summary.csv", "pairs.csv", "tables", "figures"),
+    }
+    assert r"\label{tab:mae}" in (folder / "tables/table_mae.tex").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["report.html", "report.md", "report.tex"])
+def test_every_format_says_how_to_refresh_stale_cells(folder, name):
+    text = (folder / name).read_text(encoding="utf-8")
+    assert "ordbench run" in text.partition("To refresh the stale cells:")[2][:100]
 
 
 def test_markdown_renders_to_the_names(folder):
@@ -83,16 +113,21 @@ def test_markdown_renders_to_the_names(folder):
     assert not {"script", "em", "a", "i"} & {tag for tag, _ in page.tags}
 
 
+@pytest.mark.extras
 def test_latex_compiles_to_the_names(folder, tmp_path):
+    shutil.copytree(folder, tmp_path, dirs_exist_ok=True)
     text = compiled((folder / "report.tex").read_text(encoding="utf-8"), tmp_path)
-    for name in [*SOLVERS, DATASETS[0], "[U+4E2D]"]:
+    for name in [*SOLVERS, DATASETS[0], "[U+4E2D]", "Nadeau"]:
         assert name in text
 
 
+@pytest.mark.extras
 def test_latex_compiles_every_latin_letter_and_a_table_of_many_pages(tmp_path):
     report = report_of(grid_of_runs([f"s{i}" for i in range(15)], [f"d{i}" for i in range(90)], 2))
     letters = " ".join(map(chr, range(0x400)))
-    text = compiled(latex.document("All", [letters], report.leading), tmp_path)
+    text = compiled(
+        latex.document(Document("All", [letters], [Section("", report.leading)])), tmp_path
+    )
     assert "d89" in text and "s14" in text
 
 
@@ -126,6 +161,20 @@ def test_the_summary_of_a_sweep_puts_the_best_first_and_gives_causes():
     assert "broken on d: failed: KeyError: '[x]'" in printed
 
 
+def test_the_summary_marks_stale_cells_and_says_how_to_refresh_them(report):
+    console = Console(file=io.StringIO(), width=120)
+    terminal.print_summary(report.study.results, console, ["ordbench run a=1", "ordbench run a=2"])
+    printed = console.file.getvalue()
+    assert "1.000 ± 0.000§" in printed and "tune+fit s" in printed
+    assert printed.endswith("To refresh the stale cells:\n  ordbench run -m a=1,2\n")
+
+
+def test_the_summary_imports_no_heavy_library():
+    code = "import sys, ordbench.report.terminal; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"scipy", "matplotlib", "jinja2", "mlflow"} & set(modules)
+
+
 def test_long_names_in_the_summary_are_not_broken_and_causes_are_not_repeated():
     datasets = [f"gaussian_mixture (train_size={n})" for n in (500, 60000)]
     runs = [made_up_run("ocvm_coreset (eps=0.05)", d, [1, 2], converged=False) for d in datasets]
@@ -154,12 +203,14 @@ def test_a_new_report_replaces_the_old_one_and_nothing_else(tmp_path):
     def write(*names):
         with replacing(tmp_path) as draft:
             for name in names:
+                (draft / name).parent.mkdir(exist_ok=True)
                 (draft / name).write_text("ours")
 
     (tmp_path / "report.tex").write_text("my paper")
-    write("report.html", "old.png")
+    write("report.html", "old.png", "figures/old.png")
+    (tmp_path / "figures/mine.png").write_text("my figure")
     write("report.html")
     with pytest.raises(InputError, match=r"report\.tex is not from an earlier report"):
         write("report.html", "report.tex")
-    files = {file.name: file.read_text() for file in tmp_path.glob("[!.]*")}
-    assert files == {"report.html": "ours", "report.tex": "my paper"}
+    files = {file.name: file.read_text() for file in tmp_path.rglob("[!.]*.*")}
+    assert files == {"report.html": "ours", "report.tex": "my paper", "mine.png": "my figure"}

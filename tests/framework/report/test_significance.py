@@ -1,4 +1,4 @@
-"""The tests against published worked examples.
+"""The statistics against published worked examples, scipy and simulation.
 
 J. Demsar, "Statistical comparisons of classifiers over multiple data sets", JMLR 7 (2006),
 Tables 2 and 6 and section 3.2.2; and scikit-learn's example "Statistical comparison of models
@@ -8,13 +8,16 @@ using grid search".
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
-from scipy.stats import rankdata
+from scipy import stats
 from sklearn.datasets import make_moons
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
-from ordbench.report import significance
+from ordbench.report import effects, significance
+from ordbench.report.study import Study
+from ordbench.report.within import compare_within
 from support.made_up_runs import made_up_run, report_of
 
 SOLVERS = ["C4.5", "C4.5+m", "C4.5+cf", "C4.5+m+cf"]
@@ -46,7 +49,7 @@ def ranking():
         for row in range(len(AUC))
         for column, solver in enumerate(SOLVERS)
     ]
-    return report_of(runs, "auc").ranking
+    return report_of(runs, "auc").lead.ranking
 
 
 def test_mean_ranks_are_the_published_ones(ranking):
@@ -75,13 +78,52 @@ def test_wilcoxon_rejects_up_to_the_published_critical_value_of_21(negative, rej
 
 
 def test_wilcoxon_agrees_with_counting_all_sign_patterns():
-    differences = np.random.default_rng(1).normal(0.5, 1, (6, 9))
+    differences = np.random.default_rng(1).normal(0.5, 1, (12, 9))
+    differences[6:] = differences[6:].round()  # zeros, and equal sizes
     signs = np.array(list(itertools.product([0, 1], repeat=9)))
     for row, p in zip(differences, significance.wilcoxon_test(differences)[1], strict=True):
-        ranks = rankdata(abs(row))
-        assert p == pytest.approx(
-            np.mean(abs(signs @ ranks - 22.5) >= abs((row > 0) @ ranks - 22.5))
-        )
+        ranks = stats.rankdata(abs(row))
+        ranks[row == 0] = 0
+        centre = ranks.sum() / 2
+        expected = np.mean(abs(signs @ ranks - centre) >= abs((row > 0) @ ranks - centre))
+        assert p == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("datasets", [30, 150])
+def test_wilcoxon_and_friedman_agree_with_scipy(datasets):
+    scores = np.random.default_rng(2).normal([0, 0.1, 0.3], 1, (datasets, 3))
+    differences = scores[:, 2] - scores[:, 0]
+    expected = stats.wilcoxon(differences, correction=True)
+    assert significance.wilcoxon_test(differences) == pytest.approx(tuple(expected))
+    ranks = stats.rankdata(scores.round(), axis=1)
+    assert significance.friedman_test(ranks) == pytest.approx(
+        tuple(stats.friedmanchisquare(*ranks.T))
+    )
+
+
+def test_the_interval_across_data_sets_is_the_published_one():
+    # Hollander and Wolfe's depression scores of nine patients, before and after therapy.
+    before = np.array([1.83, 0.50, 1.62, 2.48, 1.68, 1.88, 1.55, 3.06, 1.30])
+    after = np.array([0.878, 0.647, 0.598, 2.05, 1.06, 1.29, 1.06, 3.14, 1.29])
+    effect = effects.over_datasets(after, before, 0.01)
+    assert effect[:3] == pytest.approx((0.46, 0.010, 0.786))
+    for end, outwards in ((effect.low, -1e-4), (effect.high, 1e-4)):
+        inside, outside = (stats.wilcoxon(before - after - end + s * outwards)[1] for s in (1, -1))
+        assert outside < 0.05 < inside
+
+
+def test_the_bayesian_signed_rank_test_is_its_definition():
+    leads, rng = (
+        np.array([0.03, 0.012, -0.004, 0.018, 0.001, -0.021, 0.009]),
+        np.random.default_rng(3),
+    )
+    values, weights = np.r_[0, leads], rng.dirichlet([0.5, *[1] * 7], 20_000)
+    regions = np.zeros((3, len(weights)))
+    for i, j in itertools.product(range(8), repeat=2):
+        mean = (values[i] + values[j]) / 2
+        regions[0 if mean > 0.0101 else 2 if mean < -0.0101 else 1] += weights[:, i] * weights[:, j]
+    expected = np.bincount(regions.argmax(axis=0)) / len(weights)
+    assert effects.bayesian_signed_rank(leads, 0.0101) == pytest.approx(expected, abs=0.015)
 
 
 def test_holm_rejects_the_published_two_of_three():
@@ -99,11 +141,44 @@ def test_corrected_t_test_gives_the_published_values():
     t, p = significance.corrected_t_test(best - second, 10 / 90)
     assert t == pytest.approx(0.750, abs=5e-4)
     assert p / 2 == pytest.approx(0.227, abs=5e-4)  # published one-sided
+    margin = 0.01 / ((best.mean() + second.mean()) / 2)
+    effect = effects.over_splits(-best, -second, 10 / 90, margin)
+    assert effect[-3:] == pytest.approx((0.500, 0.432, 0.068), abs=1e-3)
+    assert (effect.low, effect.high) == pytest.approx((-0.016445, 0.036445), abs=1e-5)
 
 
 def test_differences_with_no_variance():
-    _, p = significance.corrected_t_test(np.array([[0.0, 0, 0], [1, 1, 1]]), 0.25)
-    assert p.tolist() == [1, 0]
+    _, p = significance.corrected_t_test(np.array([[0, 0], [1, 1], [0.3, 0.1 + 0.2]]), 0.25)
+    assert p[0] == 1 and np.isnan(p[1:]).all()
+
+
+TRIALS = 2000
+# The level, and two standard errors of a share estimated from that many trials.
+MOST_FALSE = 0.05 + 2 * (0.05 * 0.95 / TRIALS) ** 0.5
+
+
+@pytest.mark.parametrize(("datasets", "rounding"), [(8, 9), (20, 9), (20, 0)])
+def test_equal_solvers_differ_across_data_sets_at_most_5_percent_of_the_time(datasets, rounding):
+    scores = np.random.default_rng(4).normal(size=(TRIALS, 6, datasets)).round(rounding)
+    p = significance.wilcoxon_test((scores[:, 1:] - scores[:, :1]).reshape(-1, datasets))[1]
+    false = [significance.holm(family).min() < 0.05 for family in p.reshape(TRIALS, 5)]
+    assert 0.01 < np.mean(false) < MOST_FALSE
+
+
+@pytest.mark.parametrize(("solvers", "splits"), [(2, 3), (6, 5)])
+def test_equal_solvers_differ_within_a_data_set_at_most_5_percent_of_the_time(solvers, splits):
+    """Each solver's luck with the data set is shared by its splits, as the correction assumes."""
+    rng = np.random.default_rng(5)
+    losses = rng.normal(size=(TRIALS, solvers, splits)) + rng.normal(0, 0.5, (TRIALS, solvers, 1))
+    index = pd.MultiIndex.from_product(
+        map(range, losses.shape), names=["dataset", "solver", "split"]
+    )
+    results = index.to_frame(index=False).assign(value=losses.ravel(), n_train=100, n_test=25)
+    results = results.assign(**dict.fromkeys(["shared", "comparable", "ranked"], True))
+    results = results.assign(**dict.fromkeys(["status", "detail", "task", "series", "source"], ""))
+    study = Study(results.assign(metric="mae", better="lower", run_id=results.index // splits))
+    false = (compare_within(study, "mae")["p"] < 0.05).groupby("dataset").any()
+    assert 0.01 < false.mean() < MOST_FALSE
 
 
 @pytest.mark.parametrize("solvers", [2, 3, 5, 6, 20])
@@ -112,5 +187,5 @@ def test_the_data_sets_needed_are_just_enough_for_a_clean_sweep(solvers):
         sweep = significance.wilcoxon_test(np.arange(1.0, datasets + 1))[1]
         return significance.holm(np.full(solvers * (solvers - 1) // 2, sweep)).min()
 
-    needed = significance.datasets_needed(solvers)
+    needed = significance.datasets_needed(solvers * (solvers - 1) // 2)
     assert adjusted_p(needed) < 0.05 <= adjusted_p(needed - 1)

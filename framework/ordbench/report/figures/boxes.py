@@ -11,10 +11,11 @@ from ordbench.report.figures.selection import Selection
 def box_plots(selection: Selection) -> canvas.Plot | None:
     metric = selection.metric
     values = selection.study.values(metric)
-    values = values[values["run_id"].isin(selection.means(metric)["run_id"])]
+    runs = selection.means(metric)
+    values = values[values["run_id"].isin(runs["run_id"])]
     if not values["run_id"].duplicated().any():
         return None
-    datasets = list(values["dataset"].unique())
+    datasets = list(runs["dataset"].unique())
     shown = datasets[: canvas.MOST_PANELS]
     styles = selection.styles_of(values["solver"])
     figure, axes = canvas.panels(shown, height=0.6 + 0.2 * len(styles))
@@ -40,6 +41,9 @@ def box_plots(selection: Selection) -> canvas.Plot | None:
         panel.locator_params(axis="x", nbins=3)
         named = list(styles) if panel.get_subplotspec().is_first_col() else []  # type: ignore[union-attr]
         panel.set_yticks(range(len(named)), [canvas.short(name) for name in named])
-    figure.supxlabel(metric)
-    caption = f"{metric} over splits: median, quartiles, and whiskers to 1.5 times their range."
+    figure.supxlabel(selection.measure.axis)
+    caption = (
+        f"The spread of {selection.measure.phrase} over splits: median, quartiles, and whiskers to"
+        " 1.5 times their range."
+    ) + selection.left_out(styles, f"with no {metric}")
     return canvas.Plot("box_plots", caption + selection.caveats(len(datasets)), figure)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import textwrap
 import warnings
@@ -9,7 +10,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
-from pathlib import Path
 from typing import Any
 
 import matplotlib
@@ -20,6 +20,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from ordbench.report.document import Image
 from ordbench.report.formatting import printable
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Markers serve in grey print.
@@ -28,13 +29,21 @@ MARKERS = "osD^vPX<>ph*"
 PAGE_WIDTH = 7.2  # inches: both columns of a journal page
 MOST_PANELS = 12
 MOST_SOLVERS = len(MARKERS)
+COST_AXES = {
+    "train_seconds": "tuning and fitting time (s)",
+    "train_cpu_seconds": "processor time of tuning and fitting (s)",
+    "fit_seconds": "final fit alone (s)",
+    "model_size": "model size",
+}
 
 _STYLE: dict[Any, Any] = {
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.size": 8,
     "axes.titlesize": 8.5,
     "figure.labelsize": 8.5,
-    "xtick.labelsize": 7,
-    "ytick.labelsize": 7,
+    "xtick.labelsize": 7.5,
+    "ytick.labelsize": 7.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -43,7 +52,8 @@ _STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.1,
     "lines.markersize": 4,
     "legend.frameon": False,
-    "savefig.dpi": 200,
+    "figure.dpi": 200,
+    "savefig.dpi": "figure",
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.fonttype": "none",
     "text.parse_math": False,  # a $ in a name is a dollar sign
@@ -57,13 +67,17 @@ class Plot:
     caption: str
     figure: Figure
 
-    def save(self, folder: Path) -> Path:
-        """Write the PDF and the PNG, and return the PNG's path."""
-        png = folder / f"{self.name}.png"
-        self.figure.savefig(png)
-        self.figure.set_layout_engine("none")  # laid out already
-        self.figure.savefig(folder / f"{self.name}.pdf")
-        return png
+    def drawn(self) -> Image:
+        # Laid out once. With a layout engine, each save would first draw the figure for nothing.
+        if engine := self.figure.get_layout_engine():
+            engine.execute(self.figure)
+            self.figure.set_layout_engine(None)
+        png, pdf = io.BytesIO(), io.BytesIO()
+        self.figure.savefig(png, format="png")
+        self.figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        return Image(
+            self.name, self.caption, self.figure.get_figwidth(), png.getvalue(), pdf.getvalue()
+        )
 
 
 @contextmanager

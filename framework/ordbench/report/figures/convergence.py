@@ -17,11 +17,12 @@ def convergence(
 ) -> canvas.Plot | None:
     """`read_trace` gives a run's `seconds` and `gap`, with no rows if it recorded none."""
     runs = selection.means("gap")
+    runs = runs.loc[[selection.records[run].finished[0].traced for run in runs["run_id"]]]
     datasets = list(runs["dataset"].unique())
     traces: dict[str, dict[str, pd.DataFrame]] = {}
     for run in runs[runs["dataset"].isin(datasets[: canvas.MOST_PANELS])].itertuples():
-        trace = read_trace(run.run_id)
-        if not (trace := trace[(trace > 0).all(axis=1)]).empty:
+        trace = read_trace(run.run_id).dropna()
+        if not (trace := trace[trace["seconds"] > 0]).empty:
             traces.setdefault(run.dataset, {})[run.solver] = trace
     if not traces:
         return None
@@ -40,5 +41,13 @@ def convergence(
     figure.supylabel("relative gap")
     styles = selection.styles_of(solver for by_solver in traces.values() for solver in by_solver)
     canvas.legend_above(figure, canvas.solver_handles(styles, "-"))
-    caption = "Each solver's relative gap, on its own problem, during the first split's final fit."
+    caption = (
+        "Each solver's relative gap during the first split's final fit: how far its objective can"
+        " be from the optimum of its own problem, as a share. The marker is where it stopped."
+    )
+    if any(
+        (trace["gap"] < SMALLEST_GAP).any() for own in traces.values() for trace in own.values()
+    ):
+        caption += f" A gap of 0, which is convergence, is drawn at {SMALLEST_GAP:g}."
+    caption += selection.left_out(styles, "with no trace of a gap")
     return canvas.Plot("convergence", caption + selection.caveats(len(datasets)), figure)

@@ -5,13 +5,15 @@ from __future__ import annotations
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ordbench.report.across import Ranking
+from ordbench.report.analysis import Analysis
 from ordbench.report.figures import canvas
+from ordbench.report.formatting import listed
 
 MOST_RANKS = 30
 
 
-def critical_difference(ranking: Ranking | None, metric: str) -> canvas.Plot | None:
+def critical_difference(analysis: Analysis) -> canvas.Plot | None:
+    ranking, measure = analysis.ranking, analysis.measure
     if ranking is None or len(ranking.losses) < 2:
         return None
     datasets, solvers = ranking.losses.shape
@@ -29,7 +31,7 @@ def critical_difference(ranking: Ranking | None, metric: str) -> canvas.Plot | N
     panel.spines["top"].set_visible(True)
     panel.xaxis.tick_top()
     panel.xaxis.set_major_locator(MaxNLocator(12, integer=True))
-    panel.set_title(f"Mean rank in {metric} over {datasets:,} data sets", pad=20)
+    panel.set_title(f"Mean rank in {measure.short} over {datasets:,} data sets", pad=20)
     for index, (solver, rank) in enumerate(ranks.items()):
         left = index < on_left
         y = first_line + (index if left else len(ranks) - 1 - index)
@@ -46,11 +48,15 @@ def critical_difference(ranking: Ranking | None, metric: str) -> canvas.Plot | N
         y = 0.6 + 0.5 * index
         panel.plot(span, [y, y], color=canvas.COLOURS[0], linewidth=3, clip_on=False)
     caption = (
-        "Critical-difference diagram. A bar joins solvers that Holm-corrected Wilcoxon tests"
-        " cannot tell apart."
+        f"Critical-difference diagram of {measure.phrase}. A bar joins solvers that Wilcoxon tests,"
+        " with Holm's correction over all pairs, cannot tell apart."
     )
     if datasets < ranking.datasets_needed:
-        caption += f" With {datasets} data sets the tests have no power, so one bar joins all."
+        caption += f" Those tests need {ranking.datasets_needed} data sets, so one bar joins all."
+    if analysis.against:
+        caption += f" The tests of {analysis.against} against its rivals are in their own table."
+    if unranked := [name for name in analysis.study.solvers if name not in ranking.losses]:
+        caption += f" Not ranked: {listed(unranked)}."
     if solvers > MOST_RANKS:
         caption += f" Only the best {MOST_RANKS} of {solvers:,} solvers are drawn."
     return canvas.Plot("critical_difference", caption, figure)

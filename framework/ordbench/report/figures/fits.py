@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from ordbench.report.figures import canvas
 from ordbench.report.figures.selection import Selection
+from ordbench.report.formatting import listed
 from ordbench.specs import Task
 
 Sketch = dict[str, Any]
@@ -37,26 +38,27 @@ def fit_svg(sketch: Sketch) -> str:
 
 def curve_fits(
     selection: Selection, read_sketch: Callable[[str], Sketch | None]
-) -> Iterator[canvas.Plot]:
+) -> Iterator[canvas.Plot | str]:
     """A figure for each data set that has one feature, with a panel for each solver."""
     runs = selection.runs[selection.runs["task"] == Task.REGRESSION]
-    drawn = 0
-    for dataset, own in runs.groupby("dataset", sort=False):
-        sketches = {}
-        for run in own.itertuples():
-            sketch = read_sketch(run.run_id)
-            if sketch and sketch["kind"] != "curve":
-                break
-            if sketch:
-                sketches[run.solver] = sketch
-        if sketches:
-            drawn += 1
-            yield _side_by_side(f"fit_{drawn}", dataset, sketches)
-        if drawn == canvas.MOST_PANELS:
-            return
+    runs = runs.loc[[selection.records[run].data.features == 1 for run in runs["run_id"]]]
+    datasets = list(runs.groupby("dataset", sort=False))
+    for number, (dataset, own) in enumerate(datasets[: canvas.MOST_PANELS], start=1):
+        sketches = {run.solver: read_sketch(run.run_id) for run in own.itertuples()}
+        if curves := {name: s for name, s in sketches.items() if s and s["kind"] == "curve"}:
+            yield _side_by_side(f"fit_{number}", dataset, curves, selection)
+        if lost := [name for name, sketch in sketches.items() if sketch is None]:
+            yield (
+                f"The curves of {listed(lost)} on {dataset} are not drawn: their artifacts cannot"
+                " be found. Put those back beside the store."
+            )
+    if len(datasets) > canvas.MOST_PANELS:
+        yield f"Curves are drawn for the first {canvas.MOST_PANELS} of {len(datasets)} data sets."
 
 
-def _side_by_side(name: str, dataset: str, sketches: dict[str, Sketch]) -> canvas.Plot:
+def _side_by_side(
+    name: str, dataset: str, sketches: dict[str, Sketch], selection: Selection
+) -> canvas.Plot:
     figure, axes = canvas.panels(list(sketches), min(2, len(sketches)), height=1.8)
     handles: dict[str, Artist] = {}
     for panel, sketch in zip(axes, sketches.values(), strict=True):
@@ -69,7 +71,13 @@ def _side_by_side(name: str, dataset: str, sketches: dict[str, Sketch]) -> canva
     figure.supxlabel(canvas.short(sketch["feature"]))
     figure.supylabel(canvas.short(sketch["target"]))
     canvas.legend_above(figure, handles)
-    caption = f"The first split's fits to {dataset}. Each stage or kernel has its own marker."
+    caption = f"The first split's fits to {dataset}."
+    if most := max(len(sketch["stages"]) for sketch in sketches.values()):
+        caption += " Hollow markers are support vectors: the training rows that a model keeps."
+        caption += " Each stage or kernel of a model has its own marker." * (most > 1)
+        if bare := [solver for solver, sketch in sketches.items() if not sketch["stages"]]:
+            caption += f" None are recorded for {listed(bare)}."
+    caption += selection.left_out(sketches, "with no curve here")
     return canvas.Plot(name, caption, figure)
 
 
@@ -81,7 +89,8 @@ def _draw_curve(panel: Axes, sketch: Sketch) -> dict[str, Artist]:
     [handles["fit"]] = panel.plot(*sketch["curve"], color=canvas.COLOURS[0])
     looks = zip(sketch["stages"], cycle(canvas.COLOURS[1:]), cycle(canvas.MARKERS))
     for stage, (points, colour, marker) in enumerate(looks, start=1):
-        [handles[f"stage {stage}"]] = panel.plot(
+        label = "support vectors" if stage == 1 else f"those of stage {stage}"
+        [handles[label]] = panel.plot(
             *points, linestyle="", marker=marker, color=colour, fillstyle="none", ms=4.5, mew=0.9
         )
     return handles

@@ -18,11 +18,17 @@ def fitted_exponent(sizes: np.ndarray, seconds: np.ndarray) -> float:
 
 
 def time_and_error(selection: Selection) -> canvas.Plot | None:
-    quantities = {"fit_seconds": "fit time (s)"} | {selection.metric: selection.metric}
+    study = selection.study
+    # Tuning works on a bounded sample, which hides how the fit itself grows.
+    tuned = (study.values("tune_seconds")["value"] > 0).any()
+    quantities = {
+        time: canvas.COST_AXES[time] for time in [study.time, *["fit_seconds"] * int(tuned)]
+    }
+    quantities |= {selection.metric: selection.measure.axis}
     caption = (
-        f"Fit time and {selection.metric} against training rows. Beside each curve is the"
+        f"Time and {selection.measure.phrase} against training rows. Beside each curve is the"
         " exponent p of a least-squares fit of time = c n^p to all its points."
-    )
+    ) + selection.why_processor_time(study.time)
     return _against_size(selection, "scaling", quantities, caption)
 
 
@@ -41,7 +47,9 @@ def _against_size(
         return None
     every_series = list(runs["series"].unique())
     cases = [(series, metric) for series in every_series[:MOST_SERIES] for metric in quantities]
-    figure, axes = canvas.panels([series for series, _ in cases], min(2, len(cases)), height=2.4)
+    figure, axes = canvas.panels(
+        [series for series, _ in cases], max(len(quantities), min(2, len(cases))), height=2.4
+    )
     for panel, (series, metric) in zip(axes, cases, strict=True):
         own = runs[runs["series"] == series]
         for solver, curve in own.groupby("solver"):
@@ -53,23 +61,24 @@ def _against_size(
         canvas.log_scale(panel, "x")
         if own[metric].min() > 0:
             canvas.log_scale(panel, "y")
-            if metric == "fit_seconds":
-                _label_exponents(panel, own, selection)
+            if metric.endswith("_seconds"):
+                _label_exponents(panel, own, metric, selection)
     canvas.legend_above(figure, canvas.solver_handles(selection.styles_of(runs["solver"]), "-"))
     if len(every_series) > MOST_SERIES:
         caption += f" Only the first {MOST_SERIES} of {len(every_series)} data sets are drawn."
+    caption += selection.left_out(runs["solver"], "with such results at under two sizes")
     return canvas.Plot(name, caption + selection.caveats(statuses=runs["status"]), figure)
 
 
-def _label_exponents(panel: Axes, runs: pd.DataFrame, selection: Selection) -> None:
+def _label_exponents(panel: Axes, runs: pd.DataFrame, time: str, selection: Selection) -> None:
     """At the right edge, level with each curve's end, moved down where labels would collide."""
     low, high = np.log(panel.get_ylim())
     curves = dict(list(runs.groupby("solver")))
-    ends = {solver: curve["fit_seconds"].iloc[-1] for solver, curve in curves.items()}
+    ends = {solver: curve[time].iloc[-1] for solver, curve in curves.items()}
     level = np.inf
     for solver in sorted(ends, key=ends.__getitem__, reverse=True):
         level = min(level - 0.055, (np.log(ends[solver]) - low) / (high - low))
-        exponent = fitted_exponent(*curves[solver][["n", "fit_seconds"]].to_numpy(float).T)
+        exponent = fitted_exponent(*curves[solver][["n", time]].to_numpy(float).T)
         colour = selection.styles[solver]["color"]
         panel.text(
             1,

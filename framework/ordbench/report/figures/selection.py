@@ -8,24 +8,31 @@ from typing import Any, Literal
 import pandas as pd
 
 from ordbench.records import Status
-from ordbench.report.across import Ranking
 from ordbench.report.comparison import COMPLETE
+from ordbench.report.content import Report
 from ordbench.report.figures.canvas import MOST_PANELS, MOST_SOLVERS, solver_styles
-from ordbench.report.study import Study
+from ordbench.report.formatting import listed
 
 
 class Selection:
     """The complete runs of the best-ranked solvers. Each solver keeps one look in all figures."""
 
-    def __init__(self, study: Study, metric: str, ranking: Ranking | None) -> None:
-        self.study, self.metric = study, metric
-        runs = study.runs[study.runs["status"].isin(COMPLETE)]
-        ranked = [] if ranking is None else list(ranking.mean_ranks.index)
-        candidates = list(dict.fromkeys([*ranked, *runs["solver"]]))
+    def __init__(self, report: Report) -> None:
+        assert report.lead
+        self.report, self.lead, self.study = report, report.lead, report.study
+        self.metric, self.measure = self.lead.metric, self.lead.measure
+        runs = self.study.runs[self.study.runs["status"].isin(COMPLETE)]
+        places = {name: place for place, name in enumerate(self.study.datasets)}
+        runs = runs.sort_values("dataset", key=lambda names: names.map(places), kind="stable")
+        ranked = [] if self.lead.ranking is None else list(self.lead.ranking.mean_ranks.index)
+        candidates = list(
+            dict.fromkeys(filter(None, [self.lead.against, *ranked, *runs["solver"]]))
+        )
         chosen = set(candidates[:MOST_SOLVERS])
-        self.solvers_left_out = len(candidates) - len(chosen)
-        self.styles = solver_styles([name for name in study.solvers if name in chosen])
+        self._crowded = len(candidates) > len(chosen)
+        self.styles = solver_styles([name for name in self.study.solvers if name in chosen])
         self.runs = runs[runs["solver"].isin(chosen)]
+        self.records = {cell.run.id: cell.run for cell in report.cells}
 
     def means(self, *metrics: str) -> pd.DataFrame:
         """The runs that have every one of these metrics, with a column of means for each."""
@@ -40,15 +47,26 @@ class Selection:
         present = set(solvers)
         return {name: style for name, style in self.styles.items() if name in present}
 
+    def left_out(self, drawn: Iterable[str], why: str) -> str:
+        """For a caption: the solvers that are not among those drawn."""
+        missing = dict.fromkeys(self.runs.loc[~self.runs["solver"].isin(set(drawn)), "solver"])
+        text = f" Left out, {why}: {listed(missing, MOST_SOLVERS)}." if missing else ""
+        return text + f" Only the {MOST_SOLVERS} best-ranked solvers are drawn." * self._crowded
+
+    def why_processor_time(self, cost: str) -> str:
+        if not (self.study.disturbed and cost == self.study.time):
+            return ""
+        instead = ", so processor time is drawn" if cost == "train_cpu_seconds" else ""
+        return f" Some wall times were disturbed{instead}."
+
     def caveats(self, panels: int = 0, statuses: Iterable[str] = ()) -> str:
         """What a caption must add, given the panels wanted and the statuses of the markers."""
         text = " Hollow markers did not converge." if Status.UNCONVERGED in set(statuses) else ""
         if panels > MOST_PANELS:
             text += f" Only the first {MOST_PANELS} of {panels:,} panels are drawn."
-        if self.solvers_left_out:
-            text += f" Only the {MOST_SOLVERS} best-ranked solvers are drawn."
-        if not self.study.runs["status"].isin(COMPLETE).all():
-            text += " Failed and incomplete runs are left out."
+        flawed = self.study.runs["status"], self.study.values(self.metric)["status"]
+        if not all(statuses.isin(COMPLETE).all() for statuses in flawed):
+            text += " Failed, stale and incomplete runs are left out."
         return text
 
 

@@ -10,7 +10,6 @@ from matplotlib.lines import Line2D
 from ordbench.report.figures import canvas
 from ordbench.report.figures.selection import Selection, fill_of
 
-COST_LABELS = {"fit_seconds": "fit time (s)", "model_size": "model size"}
 FRONT: dict[str, Any] = {"color": "0.6", "linestyle": "--", "linewidth": 0.8}
 
 
@@ -21,8 +20,8 @@ def pareto_front(costs: np.ndarray, losses: np.ndarray) -> np.ndarray:
     return order[np.r_[True, best_so_far[1:] < best_so_far[:-1]]]
 
 
-def tradeoff(selection: Selection, cost: str) -> canvas.Plot | None:
-    metric = selection.metric
+def tradeoff(selection: Selection, cost: str, name: str) -> canvas.Plot | None:
+    metric, measure = selection.metric, selection.report.measure(cost)
     runs = selection.means(metric, cost)
     if runs.empty or metric == cost:
         return None
@@ -39,10 +38,14 @@ def tradeoff(selection: Selection, cost: str) -> canvas.Plot | None:
         panel.margins(0.1)
         if x.min() > 0:
             canvas.log_scale(panel, "x")
-    figure.supxlabel(COST_LABELS[cost])
-    figure.supylabel(metric)
+    figure.supxlabel(canvas.COST_AXES[cost])
+    figure.supylabel(selection.measure.axis)
     handles = canvas.solver_handles(selection.styles_of(runs["solver"]))
     canvas.legend_above(figure, handles | {"Pareto front": Line2D([], [], **FRONT)})
-    caption = f"Mean {metric} against {COST_LABELS[cost]}, with the Pareto front."
+    caption = (
+        f"{selection.measure.title} against {canvas.COST_AXES[cost]}, with the Pareto front."
+        f"{'' if cost.endswith('_seconds') else ' ' + measure.meaning}"
+        f"{selection.why_processor_time(cost)}"
+    ) + selection.left_out(runs["solver"], f"with no {cost}")
     caption += selection.caveats(len(datasets), runs["status"])
-    return canvas.Plot(f"error_vs_{cost}", caption, figure)
+    return canvas.Plot(f"error_vs_{name}", caption, figure)

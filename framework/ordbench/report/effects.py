@@ -1,0 +1,86 @@
+"""How large the difference between two solvers is, and how likely it is to matter."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from ordbench.report.significance import ALPHA, corrected_error, differences_of, sign_flip_cdf
+
+DEFAULT_MARGIN = 0.01
+POSTERIOR_DRAWS = 10_000
+PRIOR_STRENGTH = 0.5  # of the one made-up data set on which the two are equal
+
+
+class Effect(NamedTuple):
+    """The first solver's lead, in the metric's units and as a share of the two scores' mean.
+
+    The chances are that it is better by more than the margin, within it, and worse by more.
+    """
+
+    lead: float
+    low: float
+    high: float
+    confidence: float
+    relative_lead: float
+    p_better: float
+    p_equal: float
+    p_worse: float
+
+
+def over_splits(
+    first: np.ndarray, second: np.ndarray, test_to_train: float, margin: float
+) -> Effect:
+    """From the losses on one data set, by Corani and Benavoli's correlated t-test."""
+    leads, freedom = differences_of(second, first), len(first) - 1
+    lead, error = leads.mean(), float(corrected_error(leads, test_to_train))
+    size = (abs(first.mean()) + abs(second.mean())) / 2
+    if freedom and not leads.any():
+        return Effect(0, 0, 0, 1 - ALPHA, 0, 0, 1, 0)
+    reach = error * scipy.special.stdtrit(freedom, 1 - ALPHA / 2)
+    worse, not_better = scipy.special.stdtr(
+        freedom, (np.array([-margin, margin]) * size - lead) / error
+    )
+    chances = 1 - not_better, not_better - worse, worse
+    return Effect(lead, lead - reach, lead + reach, 1 - ALPHA, lead and lead / size, *chances)
+
+
+def over_datasets(first: np.ndarray, second: np.ndarray, margin: float) -> Effect:
+    """From mean losses, by Hodges and Lehmann's estimate and the Bayesian signed-rank test."""
+    leads = differences_of(second, first)
+    sizes = (np.abs(first) + np.abs(second)) / 2
+    shares = leads / np.where(sizes > 0, sizes, 1)
+    averages = _pair_averages(leads)
+    cdf = sign_flip_cdf(np.arange(1, len(leads) + 1))
+    # Under six data sets even the whole range has less than the confidence wanted.
+    cut = max(int(np.searchsorted(cdf, ALPHA / 2, side="right")) - 1, 0)
+    return Effect(
+        *(np.median(averages), averages[cut], averages[-1 - cut]),
+        min(1 - ALPHA, 1 - 2 * cdf[cut]),
+        np.median(_pair_averages(shares)),
+        *bayesian_signed_rank(shares, margin),
+    )
+
+
+def bayesian_signed_rank(leads: np.ndarray, margin: float) -> tuple[float, float, float]:
+    """Benavoli and others' chances that a lead, a draw or a loss is the likeliest outcome."""
+    values = np.r_[0.0, leads]
+    sums = values[:, None] + values
+    # Fewer draws for many data sets, whose cost is quadratic.
+    draws = min(POSTERIOR_DRAWS, max(2000, math.ceil(1e7 / sums.size)))
+    weights = np.random.default_rng(0).dirichlet([PRIOR_STRENGTH, *[1] * len(leads)], draws)
+    better, worse = (
+        ((weights @ np.heaviside(side * sums - 2 * margin, 0.5)) * weights).sum(axis=1)
+        for side in (1, -1)
+    )
+    likeliest = np.argmax([better, 1 - better - worse, worse], axis=0)
+    lead, draw, loss = np.bincount(likeliest, minlength=3) / draws
+    return lead, draw, loss
+
+
+def _pair_averages(values: np.ndarray) -> np.ndarray:
+    rows, columns = np.triu_indices(len(values))
+    return np.sort(values[rows] + values[columns]) / 2
