@@ -14,8 +14,8 @@ Lookup = tuple[np.ndarray, np.ndarray, np.ndarray]
 _SMALL = 2048  # rows, of which one product beats many smaller ones
 _FEWEST_IN_FOCUS = 256
 _CHEAP_FEATURES = 40  # with so few, computing a value again costs little more than keeping it
-_ROOMY_ENTRIES = 2**26
-_COPIED_FEATURES = 2**22
+_ROOMY_ENTRIES = 2**26  # a cache so large that its first use is slow
+_COPIED_FEATURES = 2**22  # at a time
 _LANE = 64  # threads part the columns at its multiples, so that no cut changes a sum's rounding
 
 
@@ -122,11 +122,9 @@ class CachedGram(Gram):
             order = np.argsort(self._slot_of_row[rows] < 0, kind="stable")
             rows, coefficients = rows[order], coefficients[order]
         sums = np.zeros(len(self.focus))
-        step = min(self.capacity, max(_ROOMY_ENTRIES // len(sums), 512))
-        for start in range(0, len(rows), step):
-            self._add_slots(
-                self._slots(rows[start : start + step]), coefficients[start : start + step], sums
-            )
+        for start in range(0, len(rows), self.capacity):
+            part = slice(start, start + self.capacity)
+            self._add_slots(self._slots(rows[part]), coefficients[part], sums)
         total[self.focus] += sums
 
     def add_beyond(self, coefficients: np.ndarray, total: np.ndarray) -> None:
@@ -152,9 +150,8 @@ class CachedGram(Gram):
         slots = slots[:0] if self._cheap else np.unique(slots[slots >= 0])
         old_table, kept = self._table, self._row_in_slot[slots]
         self._lay_out(np.concatenate([self.focus[staying], joining]), kept)
-        for block in row_blocks(
-            len(kept), len(staying)
-        ):  # in place: no row moves to a later address
+        # This can be done in place, since no row moves to a later address.
+        for block in row_blocks(len(kept), len(staying)):
             self._table[block, : len(staying)] = old_table[slots[block]].take(staying, axis=1)
         if len(joining) and len(kept):
             columns, new_part = self._columns(joining), self._table[:, len(staying) :]
@@ -167,7 +164,9 @@ class CachedGram(Gram):
         """Whether the cache is unused, and its values are dear enough for `widen` to pay."""
         dear = isinstance(self._X, np.ndarray) and self._X.shape[1] > _CHEAP_FEATURES
         unused = not self._last_use.any() and len(self.focus) == len(self._rows)
-        return dear and unused and self.kernel.is_euclidean and self.capacity >= 512
+        return (
+            dear and unused and self.kernel.is_euclidean and self.capacity >= 2 * _FEWEST_IN_FOCUS
+        )
 
     def widen(self, first: int, end: int, coefficients: np.ndarray) -> np.ndarray:
         """Go from a focus on the rows before `first` to one on those before `end`.
@@ -203,7 +202,7 @@ class CachedGram(Gram):
         self._column_of_row[focus] = np.arange(len(focus))
         self._slot_of_row[kept] = np.arange(len(kept))
         self._row_in_slot = np.full(self.capacity, -1)
-        self._last_use = np.zeros(self.capacity, dtype=np.int64)
+        self._last_use = np.zeros(self.capacity, dtype=np.int64)  # zero offers a slot for use
         self._row_in_slot[: len(kept)], self._last_use[: len(kept)] = kept, 1
 
     def _slots(self, rows: np.ndarray) -> np.ndarray:
@@ -224,7 +223,6 @@ class CachedGram(Gram):
         self._slot_of_row[dropped[dropped >= 0]] = -1
         self._slot_of_row[rows], self._row_in_slot[slots] = slots, rows
         self._last_use[slots] = self._clock
-
         table = self._table[:, : len(self.focus)]
 
         def compute(block: slice) -> None:

@@ -16,16 +16,15 @@ def exponentiate(values: np.ndarray, least: float) -> None:
 
     This vectorises on any processor, and on most is several times faster than numpy's.
     """
-    if values.flags.c_contiguous:
-        _exponentiate(values.reshape(-1), *_constants(values.dtype.type, least))
-    else:
-        for row in values:
-            _exponentiate(row, *_constants(values.dtype.type, least))
+    constants, series = _constants(values.dtype, least)
+    for run in [values.reshape(-1)] if values.flags.c_contiguous else values:
+        _exponentiate(run, constants, series)
 
 
 @cache
-def _constants(number: Any, least: float) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+def _constants(dtype: np.dtype, least: float) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     """In the values' own precision, since one float64 among them would halve the loop's speed."""
+    number = dtype.type
     series = [1 / math.factorial(power) for power in range(_SERIES_TERMS[number])]
     return tuple(map(number, (least, 0, math.log(2), 1 / math.log(2)))), tuple(map(number, series))
 

@@ -180,6 +180,14 @@ def test_more_thresholds_than_a_working_set_can_serve(monkeypatch):
     assert SVOR("explicit").fit(X, y).objective_ == pytest.approx(expected, rel=1e-3)
 
 
+def test_every_row_may_be_a_class_of_its_own():
+    X, _ = ordinal_problem(0, n=1100)
+    y = (X[:, 0] + X[:, 1] / 5).argsort().argsort()
+    model = SVOR("explicit").fit(X, y)
+    assert model.converged_
+    assert model.objective_ == pytest.approx(true_gap(model, X, y)[0], rel=1e-5)
+
+
 def test_running_out_of_rounds_is_reported():
     with pytest.warns(ConvergenceWarning, match="max_iter"):
         model = SVOR(max_iter=1).fit(*ordinal_problem(0, n=900))

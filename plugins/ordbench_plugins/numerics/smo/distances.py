@@ -55,7 +55,8 @@ class Distances:
         return Block(
             memory[: len(rows) ** 2].reshape(len(rows), -1),
             np.zeros(len(rows), dtype=bool),
-            *((table, _NO_DOUBLE) if table.dtype == np.float32 else (_NO_SINGLE, table)),
+            table if table.dtype == np.float32 else _NO_SINGLE,
+            table if table.dtype == np.float64 else _NO_DOUBLE,
             slots,
             columns,
             self.gram.diagonal[rows],

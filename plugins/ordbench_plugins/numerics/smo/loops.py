@@ -181,7 +181,7 @@ def _steepest(v: np.ndarray, barrier: np.ndarray, centre: np.float32, sign: np.f
     for p in range(len(v)):
         key = _key(sign * (v[p] - centre) - barrier[p], np.int32(p))
         best = key if key > best else best
-    return best & _INDEX_BITS
+    return int(best & _INDEX_BITS)
 
 
 @compiled
@@ -193,7 +193,7 @@ def _best_gain(v: np.ndarray, barrier: np.ndarray, curvature: np.ndarray, v_i: n
         bend = curvature[p] if curvature[p] > _LEAST_CURVATURE else _LEAST_CURVATURE
         key = _key(slope * abs(slope) / bend, np.int32(p))
         best = key if key > best else best
-    return best & _INDEX_BITS
+    return int(best & _INDEX_BITS)
 
 
 @compiled
@@ -251,7 +251,7 @@ def descend(
         np.zeros(len(block.values), np.float32) if len(places) else v,
         levels / unit,
         np.zeros(len(levels), np.float32),
-        low / unit,
+        np.where(variables.starts[:-1] < variables.starts[1:], low / unit, -np.inf),
         variables.starts[:-1].copy(),
         np.where(s < variables.upper, *_BARRIER),
         np.where(s > variables.lower, *_BARRIER),

@@ -37,7 +37,7 @@ class Rounds:
     ) -> None:
         self._distances, self._gram = distances, distances.gram
         self._variables, self._explicit, self._point = variables, explicit, point
-        self._n_free = np.count_nonzero(variables.is_free(point.s))
+        self._n_free = int(np.count_nonzero(variables.is_free(point.s)))
         self._crawled = 0.0  # SMO's work since the last direct solve, which it must outweigh
         self._last_steps = self.count = 0
         self._crawling = False
@@ -77,7 +77,7 @@ class Rounds:
                 chosen[next(turns)] = True
             members = np.arange(len(point.s)) if small else self._worthwhile(chosen, levels)
             goal = max((_DEEPEST_REDUCTION if small else _ROUND_REDUCTION) * worst, tol / 2)
-            moved = self._descend(members, (low, levels), (worst, goal))
+            moved = len(members) > 0 and self._descend(members, (low, levels), (worst, goal))
             if 0 < self._n_free <= _LARGEST_FACE and self._crawled >= face_cost(self._n_free):
                 moved |= self._solve_face()
             stuck = not moved and self.count > sweep
@@ -139,7 +139,7 @@ class Rounds:
             (free.lower, free.upper),
             point.mu,
         )
-        fixed = np.count_nonzero(~free.is_free(better))
+        fixed = int(np.count_nonzero(~free.is_free(better)))
         # What it cost beyond expectation is a debt.
         self._crawled = min(face_cost(len(members)) - face_cost(len(members), fixed), 0.0)
         return self._move(members, free, better)
@@ -152,5 +152,5 @@ class Rounds:
         self._gram.add(rows, change[rows], self._point.f)
         self._gram.retire(working.row[~free], working.row[free])
         self._point.s[members] = values
-        self._n_free += np.count_nonzero(free) - np.count_nonzero(working.is_free(before))
+        self._n_free += int(np.count_nonzero(free) - np.count_nonzero(working.is_free(before)))
         return bool((values != before).any())
