@@ -2,6 +2,7 @@
 
 import json
 import re
+import zipfile
 from pathlib import Path
 
 from ordbench.store import schema, tables, writer
@@ -44,3 +45,8 @@ def shown(store, where, experiment="trial"):
     state = json.loads(view["state"])
     order = f"{state['orderByKey']} {'ASC' if state['orderByAsc'] else 'DESC'}"
     return client.search_runs([number], state["searchFilter"], order_by=[order])
+
+
+def members(archive):
+    with zipfile.ZipFile(archive) as files:
+        return {name: files.read(name) for name in files.namelist()}

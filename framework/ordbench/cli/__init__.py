@@ -16,6 +16,7 @@ COMMANDS = {
     "list": "show the solvers, data sets, metrics, splitters, tuners and experiments",
     "report": "turn stored runs into tables, significance tests and figures",
     "ui": "open the MLflow UI on the stored runs",
+    "export": "write a study as one archive that someone else can open and rerun",
     "new": "write a plugin package to start from",
     "check": "run the conformance checks on a plugin",
 }

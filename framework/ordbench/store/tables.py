@@ -111,6 +111,16 @@ class Tables:
         self._insert("datasets", dataset_uuid=number, experiment_id=experiment_id, **own)
         self._link("DATASET", number, "RUN", run_id)
 
+    def move_artifacts(self, old: str, new: str) -> None:
+        for table, column in [
+            ("experiments", "artifact_location"),
+            ("runs", "artifact_uri"),
+            ("logged_models", "artifact_location"),
+        ]:
+            self._database.execute(
+                f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [old, new]
+            )
+
     def delete_run(self, run_id: str) -> None:
         for table in ("tags", "params", "metrics", "latest_metrics", "runs"):
             self._database.execute(f"DELETE FROM {table} WHERE run_uuid = ?", [run_id])

@@ -1,0 +1,1 @@
+"""A study as one archive that someone else can open and rerun."""
