@@ -1,103 +1,85 @@
-"""Time `ordbench report` on stores of 5,000 runs, and what a run's figure adds to a sweep.
+"""Time `ordbench report` on a few real runs, against a bare script, and on stores of 5,000 runs.
 
-One real run is copied, with other names and scores, so that each has all of a real run's rows.
+The large stores hold copies of one real run, with other names and scores. Give shapes such as
+50x100 as arguments, or none for the small study alone.
 """
 
-import json
-import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 import uuid
-from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+
+from ordbench.store import schema, tables
+from ordbench.store.location import locate
+from ordbench.store.store import Store
+
+BARE = """
 import pandas as pd
-from ordbench.tracking.run_figure import log_run_figure
+from sklearn.datasets import load_diabetes
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_validate
+X, y = load_diabetes(return_X_y=True)
+print(pd.DataFrame(cross_validate(Ridge(), X, y)).describe())
+"""
+STUDY = """run -m solver=ridge,svr,median dataset=diabetes,gaussian_mixture protocol.train_size=100
+tuning=none"""
 
-from ordbench.store import schema
-from support.lab import open_client
 
-SHAPES = [(50, 100), (500, 10)]
-TABLES = ("runs", "params", "tags", "latest_metrics", "metrics")
-ORDBENCH = [sys.executable, "-m", "ordbench"]
-
-
-def ordbench(folder, arguments):
+def seconds(folder, *arguments):
     start = time.perf_counter()
-    command = [*ORDBENCH, *arguments.split()]
-    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([sys.executable, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - start
 
 
-def varied(key, value, solver, dataset, rng):
-    if key in ("solver", "dataset", schema.CELL_TAG):
-        return {"solver": solver, "dataset": dataset}.get(key, f"{solver} {dataset}")
-    if not key.startswith(schema.SPLIT_TAG):
-        return value
-    row = json.loads(value)
-    for group in ("metrics", "measures"):
-        row[group] = {name: number * rng.uniform(0.9, 1.1) for name, number in row[group].items()}
-    return json.dumps(row)
+def varied(run, solver, dataset, rng):
+    def scaled(values):
+        return {name: value * rng.uniform(0.9, 1.1) for name, value in values.items()}
+
+    return replace(
+        run,
+        key=replace(run.key, params=run.key.params | {"solver": solver, "dataset": dataset}),
+        data=replace(run.data, source=dataset, features_digest=dataset),
+        command=f"ordbench run solver={solver} dataset={dataset}",
+    ).with_splits(
+        replace(split, metrics=scaled(split.metrics), measures=scaled(split.measures))
+        for split in run.finished
+    )
 
 
-def multiply(source, target, solvers, datasets):
-    rng = np.random.default_rng(0)
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new, new:
-        old.backup(new)
-        model = {
-            name: pd.read_sql(f"SELECT * FROM {name}", old).to_dict("records") for name in TABLES
-        }
-        for name in TABLES:
-            new.execute(f"DELETE FROM {name}")
+def multiply(folder, experiment, solvers, datasets):
+    store, rng = Store(locate(folder)), np.random.default_rng(0)
+    model = next(run for run in store.runs("ordbench") if run.key.params["solver"] == "svr")
+    with tables.editing(store.location.file) as pen:
+        number = pen.create_experiment(experiment)
         for index in range(solvers * datasets):
-            names = f"solver_{index % solvers}", f"set_{index // solvers}"
-            run_id = uuid.uuid4().hex
-            for name, rows in model.items():
-                rows = [row | {"run_uuid": run_id} for row in rows]
-                if name in ("params", "tags"):
-                    for row in rows:
-                        row["value"] = varied(row["key"], row["value"], *names, rng)
-                places = ", ".join(f":{column}" for column in rows[0])
-                new.executemany(f"INSERT INTO {name} VALUES ({places})", rows)
+            run = varied(model, f"solver_{index % solvers}", f"set_{index // solvers}", rng)
+            tags = schema.to_tags(replace(run, created=index))
+            stored = schema.StoredRun(uuid.uuid4().hex, index, "FINISHED", "", run.key.params, tags)
+            pen.add_run(number, stored, index)
 
 
-def figure_seconds(folder, dataset):
-    client = open_client(folder)
-    [run] = client.search_runs([client.get_experiment_by_name(dataset).experiment_id])
-    sketch = json.loads(Path(client.download_artifacts(run.info.run_id, schema.SKETCH)).read_text())
-    times = []
-    for _ in range(11):
-        start = time.perf_counter()
-        log_run_figure(client, run.info.run_id, sketch)
-        times.append(time.perf_counter() - start)
-    return np.median(times)
-
-
-def main():
-    print("| What | Seconds |\n|---|--:|")
+def main(shapes):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        ordbench(folder, "run solver=svor_imc dataset=diabetes tuning=none tracking.uri=one.db")
-        for solvers, datasets in SHAPES:
-            multiply(folder / "one.db", folder / "many.db", solvers, datasets)
-            seconds = ordbench(folder, "report --uri many.db")
-            print(
-                f"| Report on {solvers} solvers x {datasets} data sets | {seconds:.1f} |",
-                flush=True,
-            )
-        for dataset, what in (
-            ("friedman1", "confusion matrix, 10 classes"),
-            ("chirp", "fitted curve"),
-        ):
-            ordbench(
-                folder,
-                f"run solver=ridge dataset={dataset} tuning=none tracking.experiment={dataset}",
-            )
-            print(f"| A run's figure: {what} | {figure_seconds(folder, dataset):.3f} |")
+        seconds(folder, "-m", "ordbench", *STUDY.split())
+        bare, small = (
+            min(seconds(folder, *command) for _ in range(2))
+            for command in (["-c", BARE], ["-m", "ordbench", "report"])
+        )
+        print("| What | Seconds |\n|---|--:|")
+        print(f"| A bare pandas and scikit-learn script | {bare:.1f} |")
+        print(f"| Report on 3 solvers x 2 data sets | {small:.1f} ({small / bare:.1f}x) |")
+        for shape in shapes:
+            solvers, datasets = map(int, shape.split("x"))
+            multiply(folder, shape, solvers, datasets)
+            large = seconds(folder, "-m", "ordbench", "report", "--experiment", shape)
+            print(f"| Report on {solvers} solvers x {datasets} data sets | {large:.1f} |")
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from contextlib import chdir
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -56,6 +57,9 @@ def test_the_report_has_the_stored_values_and_the_promised_files(study):
         assert means[cell] == pytest.approx(run.data.metrics["test/mae"])
     for name in ["methods.tex", "tables/table_qwk.tex", "figures/convergence.pdf"]:
         assert (study / "report" / name).stat().st_size
+    [logged] = client.search_runs([experiment], "attributes.run_name = 'report'")
+    page = client.download_artifacts(logged.info.run_id, "report.html", study)
+    assert Path(page).read_bytes() == (study / "report/report.html").read_bytes()
     assert "chu2007" in (study / "report/references.bib").read_text(encoding="utf-8")
 
 

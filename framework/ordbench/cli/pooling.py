@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ordbench.errors import InputError, unknown
 from ordbench.records import RunRecord
 from ordbench.store.location import locate
+from ordbench.store.reporting import read_trace
 from ordbench.store.store import Store
 from ordbench.study.reading import read_experiment
 
@@ -37,7 +38,7 @@ class Pool:
         self.records = sorted(by_id.values(), key=lambda run: run.created)
 
     def trace(self, run_id: str) -> pd.DataFrame:
-        return self._store_of[run_id].trace(run_id)
+        return read_trace(self._store_of[run_id], run_id)
 
     def sketch(self, run_id: str) -> dict[str, Any] | None:
         stores = (store for store in self.stores if run_id in store.stored)

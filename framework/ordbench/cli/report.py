@@ -27,8 +27,8 @@ def main(argv: list[str]) -> int:
     from ordbench.report.folder import replacing
     from ordbench.report.output import PAGE, write_report
     from ordbench.report.terminal import print_report
+    from ordbench.store.reporting import log_report
     from ordbench.store.store import StoreError
-    from ordbench.store.writer import log_report
 
     choice = _choice(options)
     pool = Pool(options.uri or [], options.experiment or [])

@@ -1,0 +1,46 @@
+"""What a report reads beside the records, and the page that it leaves.
+
+Importing MLflow takes as long as all the rest of a small report, so a SQLite file needs none of it.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import pandas as pd
+
+from ordbench.store import embedded
+from ordbench.store.marks import Marks, pen_for
+from ordbench.store.store import Store
+from ordbench.store.writer import NOTE_TAG, log_files
+
+REPORT_TAG = "mlflow.ordbench.report"
+LONGEST_NOTE = 5000
+
+
+def read_trace(store: Store, run_id: str) -> pd.DataFrame:
+    """The `seconds` and `gap` at each step of the first split's fit."""
+    with store.explained():
+        columns = {name: _history(store, run_id, f"trace/{name}") for name in ("seconds", "gap")}
+    return pd.DataFrame(columns, dtype=float).sort_index()
+
+
+def log_report(store: Store, experiment: str, page: Path, conclusion: str) -> None:
+    """Put the page in the experiment's one run named "report"."""
+    number = store.experiment_id(experiment)
+    with pen_for(store) as pen:
+        if not pen.runs(number, REPORT_TAG):
+            pen.create_run(number, {REPORT_TAG: "true"})
+    with pen_for(store) as pen:
+        run = pen.runs(number, REPORT_TAG)[0]  # as stored, with the place of its artifacts
+        pen.change(run, Marks("report", {NOTE_TAG: conclusion[:LONGEST_NOTE]}))
+    store.stored[run.id] = run
+    log_files(store, run.id, {page.name: page})
+
+
+def _history(store: Store, run_id: str, key: str) -> dict[int, float]:
+    if store.location.file is None:
+        return {point.step: point.value for point in store.client.get_metric_history(run_id, key)}
+    query = "SELECT step, value FROM metrics WHERE run_uuid = ? AND key = ? AND NOT is_nan"
+    with embedded.opened(store.location.file) as database:
+        return dict(database.execute(query + " ORDER BY timestamp", [run_id, key]))
