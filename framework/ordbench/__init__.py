@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ordbench.api import run_study
 from ordbench.errors import InputError
 from ordbench.hookspecs import hookimpl
+from ordbench.modelling import fit_model
 from ordbench.space import Choice, LinearRange, LogRange, Params, SearchSpace
 from ordbench.specs import (
     Dataset,
@@ -24,6 +25,7 @@ from ordbench.specs import (
 )
 
 if TYPE_CHECKING:
+    from ordbench.modelling.estimator import TunedModel
     from ordbench.protocol.pipeline import FittedPipeline
 
 __all__ = [
@@ -46,13 +48,19 @@ __all__ = [
     "SolverSpec",
     "SplitterSpec",
     "Task",
+    "TunedModel",
     "TunerSpec",
+    "fit_model",
     "hookimpl",
     "run_study",
 ]
 
 # Saved models name these, and they load scikit-learn. `_load_pyfunc` is the name that MLflow calls.
-_LAZY = {"FittedPipeline": "protocol.pipeline", "_load_pyfunc": "store.models"}
+_LAZY = {
+    "TunedModel": "modelling.estimator",
+    "FittedPipeline": "protocol.pipeline",
+    "_load_pyfunc": "store.models",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -44,7 +44,7 @@ def test_the_docstrings_are_valid(path):
 
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("path", list(map(case, DOCUMENTED)))
-def test_the_example_runs(path, tmp_path, monkeypatch):
+def test_the_example_runs(path, tmp_path, monkeypatch, warm):
     monkeypatch.chdir(tmp_path)
     text = inspect.getdoc(DOCUMENTED[path]) or ""
     names = {path.rpartition(".")[2]: DOCUMENTED[path]}

@@ -46,7 +46,7 @@ def empty_store():
 def warm_nursery():
     """One for all the commands of a test process, which spares each of them its imports."""
     with pytest.MonkeyPatch.context() as patch, contextlib.chdir("/"):
-        patch.setattr(nursery, "PRELOADED", [*nursery.PRELOADED, "ordbench.study.work", *WARM])
+        patch.setattr(nursery, "PRELOADED", [*nursery.PRELOADED, "ordbench.modelling.jobs", *WARM])
         shared = NURSERY(1)
     shared.close = lambda: None
     return shared

@@ -17,6 +17,8 @@ COMMANDS = {
     "report": "turn stored runs into tables, significance tests and figures",
     "ui": "open the MLflow UI on the stored runs",
     "export": "write a study as one archive that someone else can open and rerun",
+    "fit": "tune one solver, fit it on all rows, and save it with a page that describes it",
+    "predict": "write a saved model's predictions for a file of new rows",
     "new": "write a plugin package to start from",
     "check": "run the conformance checks on a plugin",
 }

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from ordbench.cli import load_plugins
 
 if TYPE_CHECKING:
-    from ordbench.study.study import Study
+    from ordbench.study.study import Outcome, Study
     from ordbench.workers.nursery import Nursery
 
 EXAMPLES = """\
@@ -109,11 +109,12 @@ def _run(args: argparse.Namespace, nursery: Nursery | None) -> int:
     study = Study(sweep.configs, registry, Display(Console()), job_memory(sweep))
     elsewhere = partial(launch, sweep=sweep, hydra=composer.hydra)
     outcome = study.run(elsewhere if sweep.launcher else partial(Study.compute, nursery=nursery))
-    _say_next(study)
+    _say_next(study, outcome)
     return 0 if outcome.ok else 1
 
 
-def _say_next(study: Study) -> None:
+def _say_next(study: Study, outcome: Outcome) -> None:
+    from ordbench.modelling.planning import winners
     from ordbench.store.location import locate
 
     flags = ["--experiment", study.plans[0].record.experiment]
@@ -122,3 +123,5 @@ def _say_next(study: Study) -> None:
     study.display.say(f"Stored in {study.location}")
     study.display.say(f"Browse: ordbench ui {shlex.join(flags)}")
     study.display.say(f"Report: ordbench report {shlex.join(flags)} --out report")
+    for line in winners(outcome.comparison, study.plans):
+        study.display.say(line)

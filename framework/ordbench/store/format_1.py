@@ -99,4 +99,5 @@ def load_pipeline(file: IO[bytes]) -> Any:
     parts = {"preprocessor": preprocessor, "targets": vars(old.targets), "reading": None}
     pipeline = FittedPipeline.__new__(FittedPipeline)
     pipeline.__setstate__(parts | {"estimator": old.estimator, "classes": old.classes})
+    pipeline.sorts_classes = False
     return pipeline

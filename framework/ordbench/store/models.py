@@ -10,14 +10,18 @@ import shutil
 import sys
 import sysconfig
 import tempfile
-from importlib.metadata import version
+import warnings
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 import cloudpickle
+from packaging.requirements import Requirement
+from packaging.version import Version
 
-from ordbench.errors import InputError
+from ordbench.errors import InputError, one_line
 from ordbench.store import set_defaults
 
 if TYPE_CHECKING:
@@ -26,16 +30,22 @@ if TYPE_CHECKING:
 FORMAT = 2
 PIPELINE_FILE = "pipeline.pkl"
 FORMAT_FILE = "format.json"
-# ordbench itself is not listed: MLflow would look for that name in a public index.
-REQUIREMENTS = ("cloudpickle", "mlflow", "numpy", "pandas", "scikit-learn", "scipy")
+DATA = "data/pipeline"  # where MLflow puts those two
+RUN_SCHEME = "runs:/"
+# The switch by which a caller of MLflow's `predict` asks for a table with probabilities.
+PROBABILITIES = "probabilities"
 
 
 def save_model(pickle_file: Path, folder: Path) -> None:
     """Make an MLflow model of a file that holds what `pickled` gave."""
     set_defaults()
     from mlflow import pyfunc
+    from mlflow.models import ModelSignature
+    from mlflow.types import ParamSchema, ParamSpec
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        # An example would put the user's rows into the model.
+        warnings.filterwarnings("ignore", ".*An input example was not provided")
         data = Path(scratch, "pipeline")
         data.mkdir()
         shutil.copyfile(pickle_file, data / PIPELINE_FILE)
@@ -45,27 +55,90 @@ def save_model(pickle_file: Path, folder: Path) -> None:
             folder,
             loader_module="ordbench",
             data_path=str(data),
-            pip_requirements=[f"{name}=={version(name)}" for name in REQUIREMENTS],
+            # No schema of the columns: MLflow would refuse raw cells that the reading takes.
+            signature=ModelSignature(
+                params=ParamSchema([ParamSpec(PROBABILITIES, "boolean", False)])
+            ),
+            pip_requirements=_requirements(pickle_file.read_bytes()),
             metadata=stamp,
         )
 
 
-def _load_pyfunc(data_path: str) -> _Model:
-    stamp = json.loads(Path(data_path, FORMAT_FILE).read_text())
-    if stamp["format"] > FORMAT:
-        raise InputError(
-            f"This model was saved by ordbench {stamp['ordbench']}. Upgrade to load it."
-        )
+def _requirements(pickle_bytes: bytes) -> list[str]:
+    """ordbench's own dependencies, and those extras that the model names.
+
+    Neither ordbench nor a plugin is listed: pip would fetch whatever has its name in an index.
+    """
+    pinned = set()
+    for needed in map(Requirement, requires("ordbench") or ()):
+        used = needed.marker is None or needed.name.encode() in pickle_bytes
+        if used and needed.name != "ordbench":
+            with suppress(PackageNotFoundError):
+                pinned.add(f"{needed.name}=={Version(version(needed.name)).public}")
+    return sorted(pinned)
+
+
+def load_pipeline(source: str, uri: str | None = None) -> FittedPipeline:
+    """From a model's folder, which needs no import of MLflow, or from runs:/ID/model at `uri`."""
+    if source.startswith(RUN_SCHEME):
+        from ordbench.store.location import locate
+        from ordbench.store.store import Store
+
+        run_id, _, artifact = source.removeprefix(RUN_SCHEME).partition("/")
+        store = Store(locate(uri))
+        with tempfile.TemporaryDirectory() as scratch:
+            for name in (FORMAT_FILE, PIPELINE_FILE):
+                if not store.fetch(run_id, f"{artifact}/{DATA}/{name}", Path(scratch, name)):
+                    raise InputError(
+                        f"{store.location} has no model {source}. A run keeps one, as "
+                        f"{RUN_SCHEME}ID/model, with tracking.save_model=true."
+                    )
+            return _read(Path(scratch), source)
+    if uri:
+        raise InputError(f"--uri goes with a model given as {RUN_SCHEME}ID/model, not a folder.")
+    if not (data := Path(source, DATA).expanduser()).is_dir():
+        raise InputError(f"{source} is no folder with a model of ordbench's: see `ordbench fit`.")
+    return _read(data, source)
+
+
+def _read(data: Path, source: str) -> FittedPipeline:
     from ordbench.store import format_1
 
-    with Path(data_path, PIPELINE_FILE).open("rb") as file:
-        return _Model(format_1.load_pipeline(file) if stamp["format"] == 1 else pickle.load(file))
+    try:
+        stamp = json.loads((data / FORMAT_FILE).read_text())
+        if stamp["format"] <= FORMAT:
+            with (data / PIPELINE_FILE).open("rb") as file:
+                return format_1.load_pipeline(file) if stamp["format"] == 1 else pickle.load(file)
+    except ImportError as error:
+        raise InputError(f"The model {source} needs a package: {one_line(error)}") from error
+    except Exception as error:  # A damaged pickle can raise anything.
+        raise InputError(f"The model {source} cannot be loaded: {one_line(error)}") from error
+    raise InputError(f"This model was saved by ordbench {stamp['ordbench']}. Upgrade to load it.")
+
+
+def _load_pyfunc(data_path: str) -> _Model:
+    return _Model(_read(Path(data_path), str(data_path)))
 
 
 class _Model:
     def __init__(self, pipeline: FittedPipeline) -> None:
-        self.predict = pipeline.predict
-        self.get_raw_model = lambda: pipeline
+        self._pipeline = pipeline
+
+    def get_raw_model(self) -> FittedPipeline:
+        return self._pipeline
+
+    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> Any:
+        import pandas as pd
+
+        pipeline = self._pipeline
+        if not (params or {}).get(PROBABILITIES):
+            return pipeline.predict(rows)
+        if not hasattr(pipeline, "predict_proba"):
+            raise InputError("This model gives no probabilities.")
+        chances = pd.DataFrame(pipeline.predict_proba(rows), columns=pipeline.classes_)
+        table = chances.loc[:, pd.Index(pipeline.ordered_classes_)].add_prefix("p_")
+        table.insert(0, "prediction", pipeline.predict(rows))
+        return table
 
 
 class _PublicPickler(cloudpickle.Pickler):

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from ordbench.protocol.diagnostics import trace_of
 from ordbench.protocol.estimators import make_estimator
 from ordbench.protocol.fitting import fit
+from ordbench.protocol.preprocessing import take
 from ordbench.protocol.recipe import Recipe
 from ordbench.protocol.scoring import Outputs, gather, predict, score
 from ordbench.protocol.sketch import sketch_fit
@@ -66,7 +67,7 @@ class Work:
     def _fit(self, dataset: Dataset, clock: Clock) -> tuple[SplitResult, list[Any], int]:
         split, recipe, result = self.split, self.recipe, self.result
         lanes = Lanes(self.lanes)
-        with threadpool_limits(self.threads), _timed(clock):
+        with threadpool_limits(self.threads), on_the_clock(clock):
             fitted = fit(recipe, dataset, split.train, split.seed, lanes)
             outputs, seconds = predict(fitted.pipeline, recipe.metrics, dataset, split.test)
             peak = machine.peak_memory() + lanes.memory
@@ -87,7 +88,8 @@ class Work:
             print("dropped from the search:", line)
         _table(given, split).to_parquet(self.parcel["parquet"], index=False)
         if self.save_model:
-            self.parcel["model"].write_bytes(pickled(fitted.pipeline))
+            pipeline = fitted.pipeline.knowing(take(dataset.X, split.train))
+            self.parcel["model"].write_bytes(pickled(pipeline))
         if split.index:
             return result, [], peak
         self.parcel["sketch"].write_text(json.dumps(sketch_fit(dataset, fitted, given)))
@@ -113,7 +115,7 @@ class Work:
 
 
 @contextmanager
-def _timed(clock: Clock) -> Iterator[None]:
+def on_the_clock(clock: Clock) -> Iterator[None]:
     """Run the clock, but for while numba compiles, which it does once for each installation."""
     clock(True)
     if "numba" not in sys.modules:

@@ -15,7 +15,7 @@ from ordbench_plugins.datasets.readers.dialect import KEYS, Dialect, Expected
 from ordbench_plugins.datasets.readers.expected import lacking
 from ordbench_plugins.datasets.readers.files import read_parts
 from ordbench_plugins.datasets.readers.memory import read_frame, read_memory, sparse_if_held_so
-from ordbench_plugins.datasets.tables.dates import Dates
+from ordbench_plugins.datasets.tables.dates import Dates, find_dates
 from ordbench_plugins.datasets.tables.features import Rule
 from ordbench_plugins.datasets.tables.footers import summary_word, without_summary
 from ordbench_plugins.datasets.tables.labels import Labels
@@ -33,7 +33,7 @@ _RULES = {"numbers": Numbers, "labels": Labels, "dates": Dates, "text": Text}
 class Reading:
     """How a table was read, so that new rows are read in the same way.
 
-    A loader makes it, as `Dataset.reading`. Nothing is guessed from the new rows: each column is
+    A loader makes it, as `Dataset.reading`. New rows change no rule: each column is
     read by the rule that made it in `Dataset.X`. Its pickle holds only plain data.
 
     Parameters
@@ -193,13 +193,18 @@ class Reading:
             raise lacking(table.source, absent)
         missing = {found[name]: codes for name, codes in self.missing.items()}
         table = with_plain_cells(table, found.values(), missing)
-        if table.decimal is None:
-            self._refuse_unsure_marks(table, found)
-        values = {name: rule.read(table, found[name]) for name, rule in self.rules.items()}
+        rules = self._rules_for(table, found) if table.decimal is None else self.rules
+        # Where training needed no order of day and month, these cells may settle one.
+        unordered = [name for name, rule in rules.items() if rule == Dates()]
+        rules = {**rules, **{name: find_dates(table, found[name]) for name in unordered}}
+        values = {name: rule.read(table, found[name]) for name, rule in rules.items()}
         return pd.DataFrame(values, copy=False)
 
-    def _refuse_unsure_marks(self, table: Table, found: Mapping[str, str]) -> None:
-        """1.234 is in doubt if training had no fractions, or the file is from another locale."""
+    def _rules_for(self, table: Table, found: Mapping[str, str]) -> Mapping[str, Rule]:
+        """1.234 is in doubt if training had no fractions, or the file is from another locale.
+
+        Where training showed no mark, 2,5 between semicolons settles it, as it would have there.
+        """
         new, old = table.heading.separator, self.heading.separator
         abroad = None not in (new, old) and (new == ";") != (old == ";")
         names = [
@@ -207,7 +212,13 @@ class Reading:
             for name, rule in self.rules.items()
             if isinstance(rule, Numbers) and (abroad or rule.decimal is None)
         ]
-        find_decimal(table, names, doubt=("," if new == ";" else ".") if abroad else "")
+        mark = find_decimal(table, names, doubt=("," if new == ";" else ".") if abroad else "")
+        return {
+            name: replace(rule, decimal=mark)
+            if new == ";" and isinstance(rule, Numbers) and rule.decimal is None
+            else rule
+            for name, rule in self.rules.items()
+        }
 
     def _ids(self, table: Table) -> pd.DataFrame:
         found = self._expected.match(table.columns, self.ids)

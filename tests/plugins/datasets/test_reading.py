@@ -156,6 +156,12 @@ def test_an_order_that_training_never_met_is_asked_for(load, read):
         dataset.reading.convert({"day": [20240131]})
 
 
+def test_new_cells_may_settle_what_training_left_open(load, read):
+    dataset = load("day,n,y\n2024-01-31,3,1\n2024-02-01,7,2\n", keep="day")
+    rows = read(dataset, "day;n\n31.01.2024;2,5\n01.02.2024;1.200\n")[1]
+    assert (list(rows.day), list(rows.n)) == (list(dataset.X.day), [2.5, 1200])
+
+
 def excel(frame):
     frame.to_excel(saved := io.BytesIO(), index=False)
     return saved.getvalue()

@@ -1,0 +1,115 @@
+"""What workers do for a model: fit it on all rows, or fit it on a split and study it there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import cloudpickle
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from ordbench.errors import one_line
+from ordbench.modelling.inspection import Reliance, inspect
+from ordbench.protocol.estimators import estimator_for_split, make_estimator
+from ordbench.protocol.fitting import fit
+from ordbench.protocol.pipeline import FittedPipeline
+from ordbench.protocol.preprocessing import take
+from ordbench.protocol.recipe import Recipe, Training, Tuning
+from ordbench.protocol.scoring import gather, predict, score
+from ordbench.protocol.splits import Split
+from ordbench.protocol.tuning import tune
+from ordbench.records import SplitResult
+from ordbench.space import Params
+from ordbench.specs import Dataset, Predictions, SolverSpec, TunerSpec
+from ordbench.study.work import Clock, on_the_clock
+from ordbench.workers.lanes import Lanes
+
+NO_TUNING = Tuning(TunerSpec("none", None))
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """`params` are what tuning chose, and `remarks` what the user should know of the fit."""
+
+    pipeline: FittedPipeline
+    result: SplitResult
+    params: Params
+    remarks: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """`reliance` is known for the first split. A text in its place says why it is not."""
+
+    result: SplitResult
+    given: Predictions
+    reliance: Reliance | str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Leaves a Fitted in `answer` if the split has no test rows, and else a HeldOut."""
+
+    recipe: Recipe
+    split: Split
+    threads: int
+    lanes: int
+    answer: Path
+
+    def __call__(self, dataset: Dataset, clock: Clock) -> None:
+        recipe, split = self.recipe, self.split
+        make_estimator(recipe.solver, recipe.params)  # Imports are not timed.
+        found: Fitted | HeldOut
+        with threadpool_limits(self.threads):
+            with on_the_clock(clock):
+                found = tune_and_fit(recipe, dataset, split.train, split.seed, Lanes(self.lanes))
+            if len(split.test):
+                found = self._held_out(dataset, found)
+        self.answer.write_bytes(cloudpickle.dumps(found))
+
+    def _held_out(self, dataset: Dataset, fitted: Fitted) -> HeldOut:
+        pipeline, metrics, split = fitted.pipeline, self.recipe.metrics, self.split
+        given = gather(dataset, split.test, predict(pipeline, metrics, dataset, split.test)[0])
+        result = score(replace(fitted.result, n_test=len(split.test)), metrics, given)
+        reliance: Reliance | str | None
+        try:
+            reliance = None if split.index else inspect(pipeline, dataset, metrics[0], split)
+        except Exception as error:  # A solver that refuses shuffled rows must not cost the model.
+            reliance = one_line(error)
+        return HeldOut(result, given, reliance)
+
+
+def probability_switches(spec: SolverSpec, params: Params) -> Params:
+    """The parameters that turn probabilities on, unless the user has set them."""
+    estimator = make_estimator(spec, params)
+    if hasattr(estimator, "predict_proba"):
+        return {}
+    names = [name for name in estimator.get_params() if name.rpartition("__")[2] == "probability"]
+    switches: Params = {name: True for name in names if name not in params}
+    return switches if hasattr(estimator.set_params(**switches), "predict_proba") else {}
+
+
+def tune_and_fit(
+    recipe: Recipe, dataset: Dataset, rows: np.ndarray, seed: int, lanes: Lanes | None = None
+) -> Fitted:
+    """Probabilities are turned on after the search, which is then a study's, at a study's cost."""
+    estimator = estimator_for_split(recipe.solver, recipe.params, dataset, seed)
+    width = Training(recipe, dataset, estimator, rows).width
+    tuned = tune(recipe, dataset, estimator, rows, seed, width, lanes)
+    params = {**recipe.params, **tuned.params}
+    if dataset.classes is not None:
+        params |= probability_switches(recipe.solver, params)
+    final = fit(replace(recipe, params=params, tuning=NO_TUNING), dataset, rows, seed)
+
+    remarks = list(final.result.warnings)
+    if final.result.converged is False:
+        remarks.append(f"The fit did not converge. {final.result.message}".strip())
+    if tuned.dropped:
+        remarks.append(
+            f"{len(tuned.dropped)} of the search's points raised, such as {tuned.dropped[0]}"
+        )
+    if dataset.costs is not None and not hasattr(final.pipeline, "predict_proba"):
+        remarks.append("The solver gives no probabilities, so it cannot predict by expected cost.")
+    pipeline = final.pipeline.knowing(take(dataset.X, rows))
+    return Fitted(pipeline, replace(final.result, edges=tuned.edges), tuned.params, remarks)

@@ -1,0 +1,164 @@
+"""Streams a file of new rows through a model, into a CSV file."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow.csv import WriteOptions, write_csv
+from scipy import sparse
+
+from ordbench.modelling.outputs import output_file
+from ordbench.protocol.experience import Novelty
+from ordbench.protocol.pipeline import FittedPipeline
+from ordbench.protocol.preprocessing import Preprocessor, take
+from ordbench.registry import discover
+from ordbench.specs import Reading
+
+PREDICTION = "prediction"
+# Encoding can make rows a hundred times as wide as they were read.
+MOST_CELLS = 4_000_000
+MOST_ROWS = 100_000
+# From this many rows on, a share of them is enough to check that predictions follow a rule.
+RULE_ROWS = 2000
+CHECKED_SHARE = 0.03
+FORMULA = r"^[=+\-@\t\r]"
+NUMBER = r"^[+-]?\d*[.,]?\d+([eE][+-]?\d+)?$"
+
+
+@dataclass(frozen=True)
+class Written:
+    n_rows: int
+    remarks: list[str]
+
+
+def predict_file(
+    pipeline: FittedPipeline, source: Path, out: Path, keys: Mapping[str, Any]
+) -> Written:
+    """`keys` say how the file is written, as for `Reading.batches`."""
+    known = pipeline.preprocessor
+    reading = pipeline.reading or _reading_for(known)
+    novelty = pipeline.experience and Novelty(pipeline.experience, pipeline.dates)
+    width = (
+        len(known.mean_) + sum(map(len, known.categories_.values())) + len(pipeline.classes or ())
+    )
+    size = int(np.clip(MOST_CELLS // max(width, 1), 1, MOST_ROWS))
+    n_rows = n_marked = 0
+    with output_file(out) as (draft, check_interrupt), draft.open("wb") as file:
+        for ids, X in _parts(reading.batches(source, **keys), size):
+            if pipeline.reading is None and isinstance(X, pd.DataFrame):
+                X = X.set_axis(known.features, axis=1)
+            table, marked = _as_text(_table(pipeline, ids, X))
+            if not n_rows:
+                file.write(_header(table.column_names))
+            write_csv(table, file, WriteOptions(include_header=False))
+            if novelty:
+                novelty.count(X)
+            n_rows, n_marked = n_rows + len(table), n_marked + marked
+            check_interrupt()
+    remarks = novelty.remarks() if novelty else [_NO_EXPERIENCE]
+    if n_marked:
+        remarks.append(
+            f"{n_marked:,} of the cells start with an added apostrophe, since a spreadsheet would "
+            "take them for formulas"
+        )
+    return Written(n_rows, remarks)
+
+
+_NO_EXPERIENCE = (
+    "this model does not hold its training ranges, so unusual cells are not counted: save it anew"
+)
+
+
+def _reading_for(known: Preprocessor) -> Reading:
+    """For a model whose rows came from no table: that of a small table with its columns."""
+    load = next(spec.load for spec in discover().datasets.values() if spec.reads_tables)
+    y, shape = [0.5, 1.5], (2, known.n_features_in_)
+    if known.columns_ is None:
+        X = sparse.csr_array(shape) if known.sparse_ else np.zeros(shape)
+        return load(path=X, y=y).reading  # type: ignore[return-value]
+    labelled = [*known.categories_, *known.orders_, *known.text]
+    columns = {str(name): ["a", "b"] if name in labelled else [0, 1] for name in known.columns_}
+    target = "_" * (1 + max(map(len, columns)))
+    texts = [str(name) for name in known.text]
+    kept = [name for name in columns if name not in texts]
+    table = pd.DataFrame(columns | {target: y})
+    return load(path=table, target=target, keep=kept, text=texts, group=False).reading  # type: ignore[return-value]
+
+
+def _parts(
+    batches: Iterator[tuple[pd.DataFrame, Any]], size: int
+) -> Iterator[tuple[pd.DataFrame, Any]]:
+    for ids, X in batches:
+        for start in range(0, X.shape[0], size):
+            yield ids[start : start + size], X[start : start + size]
+
+
+def _table(pipeline: FittedPipeline, ids: pd.DataFrame, X: Any) -> pa.Table:
+    features = pipeline.preprocessor.transform(X)
+    chances = pipeline.targets.probabilities(pipeline.estimator, features)
+    predicted = pa.array(_predicted(pipeline, features, chances))
+    labels = [str(label) for label in pipeline.classes or ()]
+    if labels:
+        is_numeric = pipeline.ordered_classes_.dtype.kind in "iu"
+        predicted = pa.array(pipeline.classes if is_numeric else labels).take(predicted)
+    columns = {PREDICTION: predicted}
+    if chances is not None:
+        columns |= {f"p_{label}": own for label, own in zip(labels, chances.T, strict=True)}
+    named = {f"{n}_id" if n in columns else n: pa.array(cells) for n, cells in ids.items()}
+    return pa.table(named | columns)
+
+
+def _predicted(pipeline: FittedPipeline, features: Any, chances: np.ndarray | None) -> np.ndarray:
+    """What `predict` gives. A second pass over all rows would double a kernel model's time.
+
+    Most solvers predict the most probable or the median class. Such a rule stands for `predict`
+    only where they agree on rows throughout, and on all those that are closest to a tie.
+    """
+    targets, estimator = pipeline.targets, pipeline.estimator
+    if chances is not None and targets.costs is not None:
+        return np.argmin(chances @ np.asarray(targets.costs), axis=1)
+    if chances is not None and len(chances) >= RULE_ROWS:
+        scale, count = np.arange(chances.shape[1]), int(CHECKED_SHARE * len(chances))
+        distances = np.abs(scale[:, None] - scale)
+        for costs in (distances, distances > 0):
+            risks = chances @ costs
+            least, second = np.partition(risks, 1, axis=1)[:, :2].T
+            closest = np.argpartition(second - least, count)[:count]
+            rows = np.union1d(closest, np.arange(0, len(chances), round(1 / CHECKED_SHARE)))
+            ranks = risks.argmin(axis=1)
+            if np.array_equal(targets.predict(estimator, take(features, rows)), ranks[rows]):
+                return ranks
+    return targets.predict(estimator, features)
+
+
+def _as_text(table: pa.Table) -> tuple[pa.Table, int]:
+    """With an apostrophe before text that would be a formula, and the number of such cells."""
+    columns, count = [], 0
+    for cells in table.columns:
+        if not (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)):
+            cells, marked = _marked(cells)
+            count += marked
+        columns.append(cells)
+    return pa.table(columns, table.column_names), count
+
+
+def _marked(cells: Any) -> tuple[Any, int]:
+    if not pc.any(risky := pc.match_substring_regex(cells, FORMULA)).as_py():
+        return cells, 0
+    risky = pc.and_not(risky, pc.match_substring_regex(cells, NUMBER))
+    return pc.if_else(risky, pc.utf8_replace_slice(cells, 0, 0, "'"), cells), pc.sum(risky).as_py()
+
+
+def _header(names: list[str]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(_marked(pa.array(names))[0].to_pylist())
+    return line.getvalue().encode()
