@@ -86,9 +86,12 @@ def load_pipeline(source: str, uri: str | None = None) -> FittedPipeline:
 
         run_id, _, artifact = source.removeprefix(RUN_SCHEME).partition("/")
         store = Store(locate(uri))
+        with store.explained():
+            known = any(run.id == run_id for run in store.runs())
         with tempfile.TemporaryDirectory() as scratch:
             for name in (FORMAT_FILE, PIPELINE_FILE):
-                if not store.fetch(run_id, f"{artifact}/{DATA}/{name}", Path(scratch, name)):
+                stored = f"{artifact}/{DATA}/{name}"
+                if not (known and store.fetch(run_id, stored, Path(scratch, name))):
                     raise InputError(
                         f"{store.location} has no model {source}. A run keeps one, as "
                         f"{RUN_SCHEME}ID/model, with tracking.save_model=true."

@@ -61,9 +61,11 @@ def test_it_is_a_classifier_that_scikit_learns_tools_get_right(lab):
     copy.fit(as_text[:80], table.grade[:80])
     assert copy.best_params_ == {"C": 100} and len(set(copy.pipeline_.estimator.groups_)) == 40
     assert copy.score(table[80:], table.grade[80:]) > 0.75
-    with pytest.warns(UserWarning, match="no column 'patient_id'"):
-        with pytest.raises(InputError, match="y holds 0, which is not among"):
-            copy.fit(table.drop(columns="patient_id"), np.arange(120) % 3)
+    with (
+        pytest.warns(UserWarning, match="no column 'patient_id'"),
+        pytest.raises(InputError, match="y holds 0, which is not among"),
+    ):
+        copy.fit(table.drop(columns="patient_id"), np.arange(120) % 3)
     assert sorted(file.name for file in lab.folder.glob("[!_]*")) == ["lab_plugin.py", "mlflow.db"]
 
 
@@ -103,7 +105,8 @@ def test_a_saved_model_names_only_what_is_public():
     texts = {str(argument) for _, argument, _ in pickletools.genops(contents)}
     ours = {text for text in texts if text.startswith("ordbench")}
     assert ours == {"ordbench:FittedPipeline", "ordbench_plugins.datasets:Reading"}
-    assert isinstance(loaded := pickle.loads(contents), ordbench.FittedPipeline)
+    loaded = pickle.loads(contents)
+    assert isinstance(loaded, ordbench.FittedPipeline)
     pd.testing.assert_frame_equal(
         *(pd.DataFrame(model.predict_proba(table)) for model in (pipeline, loaded))
     )

@@ -64,7 +64,8 @@ def study(tmp_path_factory):
             == 0
         )
         patch.delenv("ORDBENCH_PLUGINS")
-        curves = "dataset=chirp,friedman1 dataset.bins=null dataset.n_samples=60 tracking.experiment=curves"
+        curves = "dataset=chirp,friedman1 dataset.bins=null dataset.n_samples=60"
+        curves += " tracking.experiment=curves"
         assert main(f"run -m solver=mslp_svr {curves} protocol.repeats=1 tuning=none".split()) == 0
     forget_modules(folder)
     for name in ("shallow.py", "tree_depth.py", "grades.csv"):
@@ -113,7 +114,7 @@ def test_the_confusion_matrix_counts_the_stored_predictions(study):
     assert [text for text in texts if text in ("low", "mid", "high")][::2] == ["low", "mid", "high"]
 
 
-@pytest.mark.parametrize(("dataset", "label"), [("chirp", "stage 1"), ("friedman1", "predicted")])
+@pytest.mark.parametrize(("dataset", "label"), [("chirp", "support vectors"), ("friedman1", "predicted")])
 def test_a_regression_run_holds_a_plot_of_its_fit(study, dataset, label):
     figure = ElementTree.parse(artifact(run_on(study, dataset), "fit.svg"))
     assert label in [element.text for element in figure.iter()]
@@ -122,7 +123,7 @@ def test_a_regression_run_holds_a_plot_of_its_fit(study, dataset, label):
 def test_the_report_draws_the_fit_of_one_feature_and_logs_one_page(study, tmp_path):
     for _ in range(2):
         assert main(["report", "--uri", str(study), "--out", str(tmp_path)]) == 0
-    assert [file.name for file in tmp_path.glob("fit_*.png")] == ["fit_1.png"]
+    assert [file.name for file in tmp_path.glob("figures/fit_*.png")] == ["fit_1.png"]
     experiment = run_on(study, "chirp").info.experiment_id
     [logged] = open_client(study).search_runs([experiment], "run_name = 'report'")
     assert artifact(logged, "report.html").read_bytes() == (tmp_path / "report.html").read_bytes()
