@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -12,6 +11,7 @@ from ordbench.records import RunRecord
 from ordbench.store import embedded, schema, tables, writer
 from ordbench.store.location import locate
 from ordbench.store.moved import beside
+from ordbench.store.reporting import read_trace
 from ordbench.store.store import Store
 from ordbench.store.tables import Point, Tables
 
@@ -52,12 +52,8 @@ def model_folder(store: Store, uri: str, scratch: Path) -> Path:
 def trace(store: Store, record: RunRecord) -> list[Point]:
     if not any(split.traced for split in record.finished):
         return []
-    points = {
-        (key, point.step): point.value
-        for key in ("trace/seconds", "trace/objective", "trace/gap")
-        for point in store.client.get_metric_history(record.id, key)
-    }
-    return [(key, value, step) for (key, step), value in sorted(points.items())]
+    steps = read_trace(store, record.id, ("seconds", "objective", "gap")).stack().dropna()
+    return [(f"trace/{name}", value, step) for (step, name), value in steps.items()]
 
 
 class Copy:
@@ -85,6 +81,7 @@ def new_store(file: Path, experiment: str) -> Iterator[Copy]:
     embedded.create(locate(file), file)
     with tables.editing(file) as rows:
         yield Copy(rows, experiment)
-        rows.move_artifacts(file.parent.as_uri(), NOWHERE)
-    with closing(sqlite3.connect(file)) as database:
+    with embedded.opened(file) as database:
+        embedded.move_artifacts(database, file.parent.as_uri(), NOWHERE)
+        database.commit()
         database.execute("VACUUM")  # Free pages keep the paths that they held.

@@ -132,19 +132,23 @@ def follow_move(file: Path) -> None:
     """Point the artifacts' paths here, if the folder was moved or copied."""
     with opened(file) as database:
         tagged = "FROM experiments JOIN experiment_tags USING (experiment_id) WHERE key = ?"
-        query = f"SELECT experiment_id, artifact_location, value {tagged}"
-        for number, old, folder in database.execute(query, [FOLDER_TAG]).fetchall():
+        query = f"SELECT artifact_location, value {tagged}"
+        for old, folder in database.execute(query, [FOLDER_TAG]).fetchall():
             new = file.parent / ARTIFACTS / Path(folder).name
             if old == new.as_uri() or not os.access(file, os.W_OK):
                 continue
             new.mkdir(parents=True, exist_ok=True)
-            for table, column in [
-                ("experiments", "artifact_location"),
-                ("runs", "artifact_uri"),
-                ("logged_models", "artifact_location"),
-            ]:
-                change = f"{column} = replace({column}, ?, ?) WHERE experiment_id = ?"
-                database.execute(f"UPDATE {table} SET {change}", [old, new.as_uri(), number])
+            move_artifacts(database, old, new.as_uri())
+
+
+def move_artifacts(database: sqlite3.Connection, old: str, new: str) -> None:
+    """Change the start of every URI that has it."""
+    for table, column in [
+        ("experiments", "artifact_location"),
+        ("runs", "artifact_uri"),
+        ("logged_models", "artifact_location"),
+    ]:
+        database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [old, new])
 
 
 def _revision(database: sqlite3.Connection) -> str | None:

@@ -5,23 +5,25 @@ Importing MLflow takes as long as all the rest of a small report, so a SQLite fi
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from ordbench.store import embedded
+from ordbench.store import embedded, schema
 from ordbench.store.marks import Marks, pen_for
 from ordbench.store.store import Store
 from ordbench.store.writer import NOTE_TAG, log_files
 
 REPORT_TAG = "mlflow.ordbench.report"
-LONGEST_NOTE = 5000
 
 
-def read_trace(store: Store, run_id: str) -> pd.DataFrame:
-    """The `seconds` and `gap` at each step of the first split's fit."""
+def read_trace(
+    store: Store, run_id: str, names: Sequence[str] = ("seconds", "gap")
+) -> pd.DataFrame:
+    """These values at each step of the first split's fit."""
     with store.explained():
-        columns = {name: _history(store, run_id, f"trace/{name}") for name in ("seconds", "gap")}
+        columns = {name: _history(store, run_id, f"trace/{name}") for name in names}
     return pd.DataFrame(columns, dtype=float).sort_index()
 
 
@@ -33,7 +35,7 @@ def log_report(store: Store, experiment: str, page: Path, conclusion: str) -> No
             pen.create_run(number, {REPORT_TAG: "true"})
     with pen_for(store) as pen:
         run = pen.runs(number, REPORT_TAG)[0]  # as stored, with the place of its artifacts
-        pen.change(run, Marks("report", {NOTE_TAG: conclusion[:LONGEST_NOTE]}))
+        pen.change(run, Marks("report", {NOTE_TAG: conclusion[: schema.LONGEST_TAG]}))
     store.stored[run.id] = run
     log_files(store, run.id, {page.name: page})
 

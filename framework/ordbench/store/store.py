@@ -23,7 +23,6 @@ from ordbench.store.moved import beside
 from ordbench.store.schema import StoredRun
 
 if TYPE_CHECKING:
-    import pandas as pd
     from mlflow import MlflowClient
 
 DRIVERS = {"psycopg2": "psycopg2-binary", "psycopg": "'psycopg[binary]'", "MySQLdb": "mysqlclient"}
@@ -167,16 +166,6 @@ class Store:
             if self.fetch(run_id, schema.SKETCH, file := Path(scratch, "sketch")):
                 return dict(json.loads(file.read_bytes()))
         return None
-
-    def trace(self, run_id: str) -> pd.DataFrame:
-        import pandas as pd
-
-        columns = {}
-        for name in ("seconds", "gap"):
-            with self.explained():
-                history = self.client.get_metric_history(run_id, f"trace/{name}")
-            columns[name] = pd.Series({point.step: point.value for point in history}, dtype=float)
-        return pd.DataFrame(columns).sort_index()
 
 
 def as_stored(run: Any) -> StoredRun:

@@ -111,16 +111,6 @@ class Tables:
         self._insert("datasets", dataset_uuid=number, experiment_id=experiment_id, **own)
         self._link("DATASET", number, "RUN", run_id)
 
-    def move_artifacts(self, old: str, new: str) -> None:
-        for table, column in [
-            ("experiments", "artifact_location"),
-            ("runs", "artifact_uri"),
-            ("logged_models", "artifact_location"),
-        ]:
-            self._database.execute(
-                f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [old, new]
-            )
-
     def delete_run(self, run_id: str) -> None:
         for table in ("tags", "params", "metrics", "latest_metrics", "runs"):
             self._database.execute(f"DELETE FROM {table} WHERE run_uuid = ?", [run_id])
@@ -173,5 +163,7 @@ class Tables:
                 self._insert(table, key=key, value=value, **{column: owner})
 
     def _insert(self, table: str, /, **values: Any) -> str:
-        query = f"REPLACE INTO {table} ({', '.join(values)}) VALUES (:{', :'.join(values)})"
+        # REPLACE deletes the row in its way, which for an experiment or a run is someone's work.
+        verb = "INSERT" if table in ("experiments", "runs") else "REPLACE"
+        query = f"{verb} INTO {table} ({', '.join(values)}) VALUES (:{', :'.join(values)})"
         return str(self._database.execute(query, values).lastrowid)

@@ -21,7 +21,6 @@ from ordbench.store.store import Store, as_stored
 from ordbench.store.tables import NAME_TAG, Point, Tables
 
 MODEL = "model"
-REPORT_TAG = "mlflow.ordbench.report"
 NOTE_TAG = "mlflow.note.content"
 MOST_TRACE_POINTS = 200
 MLFLOW_STATUS = {
@@ -179,17 +178,6 @@ def _logged_model(store: Store, record: RunRecord) -> Any:
     experiment = store.experiment_id(record.experiment)
     found = store.client.search_logged_models([experiment], f"source_run_id = '{record.id}'")
     return next(iter(found), None)
-
-
-def log_report(store: Store, experiment: str, page: Path, conclusion: str) -> None:
-    """Put the page in the experiment's one run named "report"."""
-    client, number = store.client, store.experiment_id(experiment)
-    earlier = client.search_runs([number], f"tags.`{REPORT_TAG}` = 'true'", max_results=1)
-    run = earlier[0] if earlier else client.create_run(number, None, {REPORT_TAG: "true"}, "report")
-    store.stored[run.info.run_id] = as_stored(run)
-    client.set_terminated(run.info.run_id)
-    client.set_tag(run.info.run_id, NOTE_TAG, conclusion)
-    log_files(store, run.info.run_id, {page.name: page})
 
 
 def _tags(record: RunRecord) -> dict[str, str]:
