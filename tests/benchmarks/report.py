@@ -1,7 +1,6 @@
-"""Time `ordbench report` on a few real runs, against a bare script, and on stores of 5,000 runs.
+"""Time `ordbench report` on large stores: copies of one real run, with other names and scores.
 
-The large stores hold copies of one real run, with other names and scores. Give shapes such as
-50x100 as arguments, or none for the small study alone.
+python tests/benchmarks/report.py [SOLVERSxDATASETS ...]
 """
 
 import subprocess
@@ -18,16 +17,7 @@ from ordbench.store import schema, tables
 from ordbench.store.location import locate
 from ordbench.store.store import Store
 
-BARE = """
-import pandas as pd
-from sklearn.datasets import load_diabetes
-from sklearn.linear_model import Ridge
-from sklearn.model_selection import cross_validate
-X, y = load_diabetes(return_X_y=True)
-print(pd.DataFrame(cross_validate(Ridge(), X, y)).describe())
-"""
-STUDY = """run -m solver=ridge,svr,median dataset=diabetes,gaussian_mixture protocol.train_size=100
-tuning=none"""
+STUDY = "run solver=svr dataset=diabetes protocol.train_size=100 tuning=none"
 
 
 def seconds(folder, *arguments):
@@ -53,7 +43,7 @@ def varied(run, solver, dataset, rng):
 
 def multiply(folder, experiment, solvers, datasets):
     store, rng = Store(locate(folder)), np.random.default_rng(0)
-    model = next(run for run in store.runs("ordbench") if run.key.params["solver"] == "svr")
+    [model] = store.runs("ordbench")
     with tables.editing(store.location.file) as pen:
         number = pen.create_experiment(experiment)
         for index in range(solvers * datasets):
@@ -67,19 +57,14 @@ def main(shapes):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         seconds(folder, "-m", "ordbench", *STUDY.split())
-        bare, small = (
-            min(seconds(folder, *command) for _ in range(2))
-            for command in (["-c", BARE], ["-m", "ordbench", "report"])
-        )
-        print("| What | Seconds |\n|---|--:|")
-        print(f"| A bare pandas and scikit-learn script | {bare:.1f} |")
-        print(f"| Report on 3 solvers x 2 data sets | {small:.1f} ({small / bare:.1f}x) |")
+        print("| Solvers x data sets | Seconds | With `--against` |\n|---|--:|--:|")
         for shape in shapes:
             solvers, datasets = map(int, shape.split("x"))
             multiply(folder, shape, solvers, datasets)
-            large = seconds(folder, "-m", "ordbench", "report", "--experiment", shape)
-            print(f"| Report on {solvers} solvers x {datasets} data sets | {large:.1f} |")
+            command = "-m", "ordbench", "report", "--experiment", shape
+            times = [seconds(folder, *command, *more) for more in ([], ["--against", "solver_0"])]
+            print(f"| {solvers} x {datasets} | {times[0]:.1f} | {times[1]:.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(sys.argv[1:] or ["50x100", "500x10"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -18,7 +19,16 @@ if TYPE_CHECKING:
 
 def main(argv: list[str]) -> int:
     options = _parser().parse_args(argv)
+    # Nearly all that a report makes lives to its end, so looking for garbage only takes time.
+    gc.disable()
+    try:
+        _report(options)
+    finally:
+        gc.enable()
+    return 0
 
+
+def _report(options: Namespace) -> None:
     from rich.console import Console
 
     from ordbench.cli.pooling import Pool
@@ -47,7 +57,6 @@ def main(argv: list[str]) -> int:
                 log_report(store, experiment, folder / PAGE, markdown.bullets(report.findings))
         except StoreError as error:
             print(f"warning: the page was not logged to MLflow. {error}", file=sys.stderr)
-    return 0
 
 
 def _parser() -> ArgumentParser:
@@ -70,6 +79,7 @@ def _parser() -> ArgumentParser:
         metavar="PERCENT",
         help="scores this close are practically equal (default: 1)",
     )
+    add("--no-published", action="store_true", help="leave out the columns of published figures")
     return parser
 
 
@@ -90,7 +100,9 @@ def _choice(options: Namespace) -> Choice:
         for lists in (options.solvers, options.datasets)
     )
     margin = options.margin / 100 if options.margin else DEFAULT_MARGIN
-    return Choice(options.metric, options.against, solvers, datasets, labels, margin)
+    return Choice(
+        options.metric, options.against, solvers, datasets, labels, margin, not options.no_published
+    )
 
 
 def _descriptions(records: list[RunRecord]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from ordbench.report.across import rank_solvers, ranked_losses
 from ordbench.report.measures import Measure
 from ordbench.report.published import Published
 from ordbench.report.study import Study
-from ordbench.report.within import Row, compare_within, rows_of
+from ordbench.report.within import compare_within, rows_of
 
 
 class Analysis:
@@ -27,13 +27,11 @@ class Analysis:
     ) -> None:
         self.study, self.measure, self.metric = study, measure, measure.name
         self.against, self.margin = against if study.sign(self.metric) else None, margin
-        self.cells = compare_within(study, self.metric)
+        rows = rows_of(study, self.metric) if study.sign(self.metric) else ()
+        self.rows = {row.dataset: row for row in rows}
+        self.cells = compare_within(study.cells(self.metric), self.rows.values())
         self.ranking = rank_solvers(study, self.metric)
         self.published = Published(references, study, measure)
-
-    @cached_property
-    def rows(self) -> dict[str, Row]:
-        return {row.dataset: row for row in rows_of(self.study, self.metric)}
 
     @cached_property
     def all_pairs(self) -> pd.DataFrame:
@@ -67,6 +65,11 @@ class Analysis:
         runs = self.study.runs
         ranked = set(runs.loc[runs["ranked"], "dataset"])
         return max(self.rivals_within, key=lambda dataset: dataset in ranked)
+
+    def strongest_rival(self, solver: str) -> str | None:
+        """The other solver with the best mean rank."""
+        ranked = self.ranking.mean_ranks.index if self.ranking else ()
+        return next((name for name in ranked if name != solver), None)
 
     @property
     def pairs(self) -> pd.DataFrame | None:

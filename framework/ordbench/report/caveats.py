@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ordbench.records import Status
-from ordbench.report.comparison import COMPLETE
+from ordbench.report.comparison import COMPLETE, Cell, grouped
 from ordbench.report.formatting import counted, listed
 from ordbench.report.study import Study
 
@@ -40,6 +41,17 @@ def flaws(study: Study) -> list[str]:
     return [f"Of {counted(len(study.runs), 'run')}, {listed(parts)}."] if parts else []
 
 
+def tuned_for_others(cells: Iterable[Cell], metric: str) -> list[str]:
+    """A study may mix ranking, ordinal and regression data, each with a metric of its own."""
+    tuned = (cell for cell in cells if cell.run.method.space)
+    return [
+        f"On {listed(dict.fromkeys(cell.dataset for cell in own), 4)}, some solvers were tuned for"
+        f" {name}, not {metric}: see --metric {name}."
+        for name, own in grouped(tuned, lambda cell: next(iter(cell.run.metrics))).items()
+        if name != metric
+    ]
+
+
 def unshared_splits(study: Study) -> list[str]:
     extra = study.results.loc[~study.results["shared"]].drop_duplicates(["run_id", "split"])
     if extra.empty:
@@ -63,10 +75,11 @@ def not_ranked(study: Study, metric: str, ranking: Ranking | None) -> list[str]:
             for dataset in counted_as
             if dataset not in datasets
         ]
+    unranked = (name for name in study.solvers if name not in solvers)
     reasons[:0] = [
-        f"{solver}, which {why}"
-        for solver in study.solvers
-        if solver not in solvers and (why := gaps.of_solver(solver, datasets))
+        f"{listed(names)}, which {_plural(why) if len(names) > 1 else why}"
+        for why, names in grouped(unranked, lambda name: gaps.of_solver(name, datasets)).items()
+        if why
     ]
     if ranking is not None:
         reasons += [
@@ -110,13 +123,9 @@ class _Gaps:
         )
 
     def _grouped(self, cells: dict[str, tuple[str, str]]) -> dict[str, list[str]]:
-        groups = defaultdict(list)
-        for name, cell in cells.items():
-            if why := self._why.get(cell, "was not run"):
-                groups[why].append(name)
-        return groups
+        groups = grouped(cells, lambda name: self._why.get(cells[name], "was not run"))
+        return {why: names for why, names in groups.items() if why}
 
 
 def _plural(why: str) -> str:
-    verb, _, rest = why.partition(" ")
-    return f"{PLURALS.get(verb, verb)} {rest}".strip()
+    return re.sub(r"(?:^|(?<=, and ))(was|has)(?= no)", lambda verb: PLURALS[verb[0]], why)

@@ -23,6 +23,7 @@ class Choice:
     datasets: Sequence[str] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     margin: float = DEFAULT_MARGIN
+    published: bool = True
 
     def arguments(self) -> list[str]:
         """Those of `ordbench report` that make this choice."""
@@ -34,7 +35,8 @@ class Choice:
             *(("--label", f"{name}={label}") for name, label in self.labels.items()),
             ("--margin", f"{100 * self.margin:g}" * (self.margin != DEFAULT_MARGIN)),
         ]
-        return [f"{option} {shlex.quote(value)}" for option, value in options if value]
+        given = [f"{option} {shlex.quote(value)}" for option, value in options if value]
+        return given + ["--no-published"] * (not self.published)
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,15 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from ordbench.records import COSTS, DIAGNOSTICS, RunRecord, Status, digest, standing, what_changed
 from ordbench.report.labels import distinct_labels
+
+T = TypeVar("T")
+K = TypeVar("K")
 
 # An unconverged model still made every prediction, so its scores can be compared.
 COMPLETE = (Status.FINISHED, Status.UNCONVERGED)
@@ -70,15 +73,16 @@ def compare(records: Iterable[RunRecord], keep: Callable[[Cell], bool] | None = 
     """`keep` chooses among the labelled cells, before their shared splits and ranks are settled."""
     runs = sorted(records, key=lambda run: run.created)
     judge = _Judge(runs)
-    cells = [judge.cell(standing(same)) for same in _grouped(runs, lambda run: run.key.digest)]
+    by_key = grouped(runs, lambda run: run.key.digest)
+    cells = [judge.cell(standing(same)) for same in by_key.values()]
     # The same work can be asked for in two ways, such as by two paths to one file.
-    twins = _grouped(cells, lambda cell: (_row(cell.run), _column(cell.run)))
+    twins = grouped(cells, lambda cell: (_row(cell.run), _column(cell.run)))
     cells = [
         max(same, key=lambda cell: (cell.status in COMPLETE, cell.run.settled > 0, cell.run.asked))
-        for same in twins
+        for same in twins.values()
     ]
-    kept = _grouped(filter(keep, labelled := list(_labelled(cells))), lambda cell: cell.dataset)
-    rows = [list(_without_trials(row)) for row in kept]
+    kept = grouped(filter(keep, labelled := list(_labelled(cells))), lambda cell: cell.dataset)
+    rows = [list(_without_trials(row)) for row in kept.values()]
     by_run = {id(cell.run): cell for row in rows for cell in row}
     cells = [by_run[id(cell.run)] for cell in labelled if id(cell.run) in by_run]
     shared, best = {}, dict[str, tuple[tuple[int, int], str]]()
@@ -154,11 +158,12 @@ class _Judge:
         return None
 
 
-def _grouped(items: Iterable[Any], key: Callable[[Any], Hashable]) -> list[list[Any]]:
-    groups = defaultdict(list)
+def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """In the order of their first items."""
+    groups: dict[K, list[T]] = {}
     for item in items:
-        groups[key(item)].append(item)
-    return list(groups.values())
+        groups.setdefault(key(item), []).append(item)
+    return groups
 
 
 def _column(run: RunRecord) -> Hashable:

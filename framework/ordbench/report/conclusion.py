@@ -11,8 +11,9 @@ import pandas as pd
 from ordbench.report import pairs, significance
 from ordbench.report.across import Ranking
 from ordbench.report.analysis import Analysis
-from ordbench.report.formatting import chance, counted, interval, listed, number, p_value
+from ordbench.report.formatting import chance, counted, interval, listed, number, p_value, percent
 from ordbench.report.significance import ALPHA
+from ordbench.report.study import WALL_TIMES
 from ordbench.report.within import Row
 
 FEW_SPLITS = 5
@@ -38,6 +39,8 @@ def findings(analysis: Analysis, *, tested: bool) -> list[str]:
         )
         leaders = list(ranks.index[ranks == ranks.iloc[0]])
     headline = f"{listed(leaders)} {'has' if len(leaders) == 1 else 'share'} the best {what}."
+    if analysis.metric in WALL_TIMES and analysis.study.disturbed:
+        headline = f"By disturbed times, which are not to be trusted, {headline}"
     return [headline, *(_evidence(analysis) if tested else []), *published]
 
 
@@ -66,6 +69,8 @@ def _against(analysis: Analysis, solver: str) -> Iterator[str]:
         f" {_verdicts(found)}."
     )
     closest = found.loc[found["lead"].idxmin()]
+    if not row and (ranked := found[found["second"] == analysis.strongest_rival(solver)]).size:
+        closest = ranked.iloc[0]
     yield _lead(analysis, closest, "splits" if row else "data sets")
     yield from _to_settle(found, len(found), row)
     if untested := [n for n in analysis.study.solvers if n not in {solver, *found["second"]}]:
@@ -173,11 +178,14 @@ def _lead(analysis: Analysis, pair: Any, units: str) -> str:
     side = 1 if pair["lead"] >= 0 else -1
     text = (
         f"{pair['first']} {'leads' if side > 0 else 'trails'} its strongest rival,"
-        f" {pair['second']}, by {number(abs(pair['lead']), 2)}, or {abs(pair['relative_lead']):.1%}"
+        f" {pair['second']}, by {number(abs(pair['lead']), 2)}"
     )
     if not math.isnan(pair["low"]):
-        ends = interval(*sorted([side * pair["low"] + 0, side * pair["high"] + 0]))
+        ends = interval(*sorted([side * pair["low"], side * pair["high"]]))
         text += f" ({pair['confidence']:.0%} interval {ends})"
+    # Across data sets the share is an estimate of its own, which near a draw may point either way.
+    if 0 < side * pair["relative_lead"] < math.inf:
+        text += f", or {percent(abs(pair['relative_lead']))} of that rival's score"
     text += f". It wins on {pair['wins']} of {count} {units}"
     text += f", with {counted(pair['ties'], 'tie')}" if pair["ties"] else ""
     if not math.isnan(pair["p_equal"]):
@@ -203,9 +211,7 @@ def _to_settle(found: pd.DataFrame, comparisons: int, row: Row | None) -> Iterat
         counts[pair.second] = count
     if near := [f"{count} for {rival}" for rival, count in counts.items() if count]:
         units = "splits" if row else "data sets"
-        yield f"At this rate, the {units} needed to settle it are about {listed(near)}."
+        yield f"If the open differences held, the {units} needed would be about {listed(near)}."
     if far := [rival for rival, count in counts.items() if not count]:
-        remedy = (
-            "more splits to settle: it takes more data" if row else "a few more data sets to settle"
-        )
-        yield f"The difference from {listed(far)} is too small beside its noise for {remedy}."
+        more = "more splits" if row else "a few more data sets"
+        yield f"The difference from {listed(far)} is too small beside its noise for {more} to show."

@@ -11,13 +11,13 @@ from ordbench.report import caveats, conclusion, methods, tables
 from ordbench.report.analysis import Analysis
 from ordbench.report.choice import Choice, choose
 from ordbench.report.commands import as_sweeps
-from ordbench.report.costs import cost_findings
+from ordbench.report.costs import cost_findings, unlike_machines
 from ordbench.report.document import Block, Bullets, Commands, Document, Section
 from ordbench.report.formatting import counted, listed
 from ordbench.report.measures import Measure
 from ordbench.report.method_tables import on_edges
 from ordbench.report.published import references_of
-from ordbench.report.study import WALL_TIMES, Study
+from ordbench.report.study import Study
 from ordbench.report.table import Table
 
 
@@ -44,7 +44,7 @@ class Report:
         self.refresh = as_sweeps(chosen.comparison.refresh)
         experiments = dict.fromkeys(cell.run.experiment for cell in self.cells)
         self.title = f"{listed(experiments)}: {counted(len(self.cells), 'run')}"
-        self.references = references_of(self.cells)
+        self.references = references_of(self.cells if choice.published else ())
         self._descriptions = dict(descriptions or {}) | {
             name: facts.description
             for cell in self.cells
@@ -96,13 +96,11 @@ class Report:
         if lead is None:
             return ["No run has a result.", *caveats.flaws(study)]
         findings = conclusion.findings(lead, tested=True)
-        if lead.ranking:
-            subject = lead.against or lead.ranking.mean_ranks.index[0]
-            findings += cost_findings(study, lead.ranking, subject)
-            if lead.metric in WALL_TIMES and study.disturbed:
-                findings[0] = f"By disturbed times, which are not to be trusted, {findings[0]}"
+        findings += cost_findings(lead, self.cells)
         findings += caveats.not_ranked(study, lead.metric, lead.ranking)
         findings += caveats.unshared_splits(study)
+        if self.choice.metric is None:
+            findings += caveats.tuned_for_others(self.cells, lead.metric)
         edgy = [
             cell for cell in self.cells if 2 * max(on_edges(cell).values(), default=0) > cell.shared
         ]
@@ -118,6 +116,7 @@ class Report:
         elif self.study.sign(analysis.metric):
             findings = conclusion.findings(analysis, tested=bool(analysis.against))
             findings += caveats.not_ranked(self.study, analysis.metric, analysis.ranking)
+            findings += unlike_machines(self.cells) * analysis.metric.endswith("_seconds")
             blocks.insert(0, Bullets(findings))
         return Section(analysis.measure.title, blocks, analysis.metric)
 

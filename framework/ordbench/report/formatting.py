@@ -34,6 +34,7 @@ def decimals_for(value: float, digits: int = 3) -> int:
 def number(value: float, digits: int = 3) -> str:
     if math.isnan(value):
         return "undefined"
+    value += 0.0  # -0.0 would show its sign
     if value != 0 and not 1e-4 <= abs(value) < 1e9:
         return f"{value:.1e}"
     return f"{value:.{decimals_for(value, digits)}f}"
@@ -59,6 +60,10 @@ def chance(p: float) -> str:
     if math.isnan(p):
         return ABSENT
     return "<1%" if p < 0.005 else ">99%" if p > 0.995 else f"{p:.0%}"
+
+
+def percent(share: float) -> str:
+    return f"{share:,.{int(abs(share) < 1)}%}" if math.isfinite(share) else ABSENT
 
 
 def interval(low: float, high: float) -> str:

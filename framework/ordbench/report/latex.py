@@ -8,7 +8,7 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 from ordbench.report.citations import Bibliography
 from ordbench.report.document import Block, Bullets, Commands, Document, Image, Section
@@ -23,6 +23,9 @@ MOST_LINES = 46
 MOST_WAITING = 10  # LaTeX can hold only so many floats that wait for a place
 LONGEST_ENTRY = 900  # one row must fit a page
 
+# A capital means that LaTeX has the capital letter too.
+_GREEK = """alpha beta Gamma Delta epsilon zeta eta Theta iota kappa mu nu Xi Pi rho Sigma tau
+Upsilon Phi chi Psi Omega"""
 _COMMANDS = {
     **{letter: "\\" + letter for letter in "&%$#_{}"},
     # Braces stop ligatures, and stop the \\ before a row from reading it as an argument.
@@ -40,6 +43,20 @@ _COMMANDS = {
     "§": r"\textsuperscript{\S}",
     "¶": r"\textsuperscript{\P}",
     ABSENT: r"\textendash{}",
+    **{
+        unicodedata.lookup(name): rf"\ensuremath{{{sign}}}"
+        for name, sign in {
+            "MINUS SIGN": "-",
+            "LESS-THAN OR EQUAL TO": r"\leq",
+            "GREATER-THAN OR EQUAL TO": r"\geq",
+            "INFINITY": r"\infty",
+            "SCRIPT SMALL L": r"\ell",
+            "GREEK SMALL LETTER LAMDA": r"\lambda",
+            "GREEK CAPITAL LETTER LAMDA": r"\Lambda",
+            **{f"GREEK SMALL LETTER {name}": rf"\{name}" for name in _GREEK.lower().split()},
+            **{f"GREEK CAPITAL LETTER {n}": rf"\{n}" for n in _GREEK.split() if n.istitle()},
+        }.items()
+    },
 }
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[T1]{fontenc}
@@ -60,11 +77,12 @@ def _letter(letter: str) -> str:
         return _COMMANDS[letter]
     # pdfLaTeX stops at any letter that its fonts lack, which is all but Latin ones.
     accented = letter < "\u0180" and unicodedata.normalize("NFD", letter)[0].isascii()
-    if letter <= "\xff" or accented or letter in "ŁłŒœĐđ":
+    if letter <= "\xff" or accented or letter in "ŁłŒœĐđ\u2014\u2018\u2019“”…€":
         return letter
     return f"{{[}}U+{ord(letter):04X}{{]}}"
 
 
+@lru_cache(maxsize=128)  # a table goes into the page, the document and a file of its own
 def render(table: Table, cited: Bibliography | None = None) -> str:
     """One float, or several where the table would not fit a page."""
     floats: list[str] = []

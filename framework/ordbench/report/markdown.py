@@ -11,10 +11,13 @@ from ordbench.report.table import Entry, Table
 
 # An underscore inside a word is not markup. The last two cases stop a name becoming a link.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_NUMBERS = re.compile(r"\d+\.\d+ ± [\d.]+")
 _LIST_MARKER = re.compile(r"^(\d*)([-+.)])(?= )")
 
 
 def escape(text: str) -> str:
+    if _NUMBERS.fullmatch(text):  # most cells of a large report
+        return text
     return _LIST_MARKER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", printable(text).strip()))
 
 

@@ -8,13 +8,15 @@ from pathlib import PurePath
 from typing import Any
 
 from ordbench.records import RunRecord
-from ordbench.report.comparison import Cell
+from ordbench.report.comparison import Cell, grouped
 from ordbench.report.formatting import ABSENT, listed, span
 from ordbench.report.table import Entry, Table, table_of_words
 
 UNRECORDED = "not recorded"
 # They say more about a fit, and change nothing in it.
 WATCHING = ("trace", "verbose")
+# The words on splitting and preprocessing say what came of these.
+SAID_ALREADY = ("protocol.kind", "protocol.grouped", "protocol.standardize")
 
 
 def datasets(cells: list[Cell]) -> Table:
@@ -38,24 +40,24 @@ def datasets(cells: list[Cell]) -> Table:
 def splits(cells: list[Cell]) -> Table:
     shared, rows = {cell.dataset: cell.shared for cell in cells}, []
     for label, run in _one_run_each(cells, "dataset").items():
-        keys = {k: v for k, v in run.key.part("protocol.", "seed").items() if k != "protocol.kind"}
-        how = f"{run.data.splitting or UNRECORDED} ({_settings(keys, 'protocol.')})"
+        keys = {k: v for k, v in run.key.part("protocol.", "seed").items() if k not in SAID_ALREADY}
         used = [split for split in run.splits.values() if split.index < shared[label]]
         sizes = [
             span(getattr(s, side) for s in used) if used else ABSENT
             for side in ("n_train", "n_test")
         ]
-        texts = [label, how, "; ".join(run.data.notes) or ABSENT, str(shared[label]), *sizes]
+        how = run.data.splitting or UNRECORDED
+        texts = [label, how, _settings(keys, "protocol."), str(shared[label]), *sizes]
         rows.append([Entry(text) for text in texts])
-    header = [
-        "Data set",
-        "Rows were split",
-        "Notes on the data",
-        "Splits",
-        "Training rows",
-        "Test rows",
-    ]
-    return Table("Splits and preparation", header, rows, [], [], 3, "splits")
+    header = ["Data set", "Rows were split", "Settings", "Splits", "Training rows", "Test rows"]
+    return Table("Splits", header, rows, [], [], 3, "splits")
+
+
+def notes(cells: list[Cell]) -> Table | None:
+    runs = _one_run_each(cells, "dataset").items()
+    rows = [[label, "; ".join(run.data.notes)] for label, run in runs if run.data.notes]
+    header = ["Data set", "Notes"]
+    return table_of_words("Preparation of the data", "preparation", header, rows) if rows else None
 
 
 def solvers(cells: list[Cell]) -> Table:
@@ -74,11 +76,14 @@ def solvers(cells: list[Cell]) -> Table:
 
 
 def spaces(cells: list[Cell]) -> Table | None:
-    rows = [
-        [label, name, _axis(axis)]
-        for label, run in _one_run_each(cells, "solver").items()
-        for name, axis in run.method.space.items()
-    ]
+    """A solver's space can differ between data sets, as between tasks."""
+    rows = []
+    for label, runs in grouped(cells, lambda cell: cell.solver).items():
+        tuned = [cell for cell in runs if cell.run.method.space]
+        axes = [(n, _axis(a), c.dataset) for c in tuned for n, a in c.run.method.space.items()]
+        for (name, text), own in grouped(axes, lambda axis: axis[:2]).items():
+            where = f" (on {listed(dataset for *_, dataset in own)})" * (len(own) < len(tuned))
+            rows.append([label, name, text + where])
     header = ["Solver", "Parameter", "Searched"]
     return table_of_words("Search spaces", "search-spaces", header, rows) if rows else None
 
@@ -109,12 +114,12 @@ def on_edges(cell: Cell) -> Counter[str]:
 
 def _one_run_each(cells: list[Cell], kind: str) -> dict[str, RunRecord]:
     """For each label, the run that recorded most."""
-    runs: dict[str, list[RunRecord]] = {}
-    for cell in cells:
-        runs.setdefault(getattr(cell, kind), []).append(cell.run)
     return {
-        label: max(own, key=lambda run: (bool(run.data.splitting), len(run.finished), run.asked))
-        for label, own in runs.items()
+        label: max(
+            (cell.run for cell in own),
+            key=lambda run: (bool(run.data.splitting), len(run.finished), run.asked),
+        )
+        for label, own in grouped(cells, lambda cell: getattr(cell, kind)).items()
     }
 
 
@@ -138,19 +143,19 @@ def _axis(axis: dict[str, Any]) -> str:
         text = "whole numbers from " * axis["integer"] + " to ".join(map(_value, ends))
         text += " on a log scale" * (axis["kind"] == "LogRange")
         if axis["limits"] and axis["limits"] != ends:
-            text += f", within limits of {' and '.join(map(_value, axis['limits']))}"
+            text += f" (widened at most to {' and '.join(map(_value, axis['limits']))})"
         text += ", divided by the number of features" * axis["per_feature"]
+    for name, values in axis.get("unless", {}).items():
+        text += f", unless {name} is {' or '.join(map(_value, values))}"
     return str(text)
 
 
 def _typical(values: list[Any]) -> str:
+    values = [float(f"{value:.3g}") if isinstance(value, float) else value for value in values]
     if all(value == values[0] for value in values):
         return f"= {_value(values[0])}"
     if all(type(value) in (int, float) for value in values):
-        low, middle, high = (
-            _value(float(f"{value:.3g}") if isinstance(value, float) else value)
-            for value in (min(values), statistics.median_low(values), max(values))
-        )
+        low, middle, high = map(_value, (min(values), statistics.median_low(values), max(values)))
         return f"= {middle} ({low} to {high})"
     return "= " + ", ".join(
         f"{text} ({n})" for text, n in Counter(map(_value, values)).most_common()

@@ -11,7 +11,7 @@ from ordbench.report.analysis import Analysis
 from ordbench.report.choice import Choice
 from ordbench.report.citations import statistics_cited
 from ordbench.report.commands import as_sweeps
-from ordbench.report.comparison import Cell
+from ordbench.report.comparison import Cell, grouped
 from ordbench.report.document import Block, Commands, Section
 from ordbench.report.formatting import counted, listed, span
 from ordbench.report.significance import ALPHA
@@ -24,12 +24,13 @@ def methods_section(cells: list[Cell], lead: Analysis | None, choice: Choice) ->
     blocks: list[Block | None] = [
         _unrecorded(cells),
         " ".join([_overview(cells), splitting(cells), _preprocessing(cells)]).strip(),
-        list(_tuning(cells)),
+        list(_tuning(cells, choice)),
         list(_statistics(lead)) if lead else None,
         list(_references(lead)) if lead else None,
         _environment(cells),
         method_tables.datasets(cells),
         method_tables.splits(cells),
+        method_tables.notes(cells),
         method_tables.solvers(cells),
         method_tables.spaces(cells),
         method_tables.chosen(cells),
@@ -46,11 +47,8 @@ def splitting(cells: list[Cell]) -> str:
 
 
 def _groups(cells: Iterable[Cell], fact: Callable[[RunRecord], str]) -> dict[str, list[Cell]]:
-    groups: dict[str, list[Cell]] = {}
-    for cell in cells:
-        if text := fact(cell.run):
-            groups.setdefault(text, []).append(cell)
-    return groups
+    groups = grouped(cells, lambda cell: fact(cell.run))
+    return {text: own for text, own in groups.items() if text}
 
 
 def _scope(own: list[Cell], cells: list[Cell], *kinds: str) -> str:
@@ -73,11 +71,11 @@ def _unrecorded(cells: list[Cell]) -> str:
 
 def _overview(cells: list[Cell]) -> str:
     solvers, datasets = ({getattr(cell, kind) for cell in cells} for kind in ("solver", "dataset"))
+    splits = span(cell.shared for cell in cells)
     return (
-        f"The study has {counted(len(solvers), 'solver')} and {counted(len(datasets), 'data set')}."
-        f" Splits of each data set: {span(cell.shared for cell in cells)}."
-        + " All solvers saw the same splits."
-        * (len(solvers) > 1)
+        f"The study has {counted(len(solvers), 'solver')} and {counted(len(datasets), 'data set')},"
+        f" with {splits} split{'s' * (splits != '1')}{' each' * (len(datasets) > 1)}."
+        f"{' All solvers saw the same splits.' * (len(solvers) > 1)}"
     )
 
 
@@ -87,22 +85,22 @@ def _preprocessing(cells: list[Cell]) -> str:
     return steps and f"Preprocessing was fitted on training rows only, in every fold: {steps}."
 
 
-def _tuning(cells: list[Cell]) -> Iterator[Entry]:
-    for text, own in _groups(cells, _how_tuned).items():
-        names = listed(dict.fromkeys(cell.solver for cell in own), 12)
-        tuned = [cell for cell in cells if cell.solver in {other.solver for other in own}]
-        where = _scope(own, tuned, "dataset")
+def _tuning(cells: list[Cell], choice: Choice) -> Iterator[Entry]:
+    for text, own in _groups(cells, lambda run: _how_tuned(run, choice)).items():
+        names = listed(solvers := dict.fromkeys(cell.solver for cell in own), 12)
+        where = _scope(own, [cell for cell in cells if cell.solver in solvers], "dataset")
         yield Entry(f" For {names}{where}, {text}", citation=own[0].run.method.tuner_citation)
         yield Entry(".")
 
 
-def _how_tuned(run: RunRecord) -> str:
+def _how_tuned(run: RunRecord, choice: Choice) -> str:
     if not (run.method.space or any(split.chosen for split in run.finished)):
         return "ordbench tuned no parameter" if run.finished else ""
     params = run.key.params
     keys = {k: v for k, v in run.key.part("tuning.").items() if k not in GENERAL_TUNING_KEYS}
     options = [f"{key}={value}" for key, value in {"tuning": params["tuning"], **keys}.items()]
-    text = f"parameters were tuned anew in each split, for {next(iter(run.metrics))}"
+    metric = next(iter(run.metrics))
+    text = f"parameters were tuned anew in each split, for {choice.labels.get(metric, metric)}"
     if folds := params.get("tuning.folds"):
         text += f", on {folds} inner folds of the training rows"
     if rows := params.get("tuning.rows"):
@@ -118,13 +116,14 @@ def _statistics(lead: Analysis) -> Iterator[Entry]:
     if lead.ranking is None:
         return
     if lead.cells["p"].notna().any():
-        yield Entry(" Within a data set, each solver is compared with the best by the")
+        other = lead.against or "the best"
+        yield Entry(f" Within a data set, each solver is compared with {other} by the")
         yield cited(" corrected resampled t-test", "nadeau2003inference")
         yield cited(", with Holm's correction", "holm1979simple")
-        yield Entry(" and an allowance for picking the best from the results.")
+        yield Entry("." if lead.against else " and an allowance for picking the best afterwards.")
     if len(lead.ranking.losses) > 1:
         yield cited(" Across data sets, solvers are ranked by their means", "demsar2006statistical")
-        if lead.ranking.friedman:
+        if lead.ranking.friedman and not lead.against:
             yield cited(", and Friedman's test asks whether any differ", "friedman1937use")
         yield cited(". Pairs are compared by the signed-rank test", "wilcoxon1945individual")
         yield cited(", with Holm's correction", "holm1979simple")
@@ -132,7 +131,7 @@ def _statistics(lead: Analysis) -> Iterator[Entry]:
         yield cited(", and a lead is Hodges and Lehmann's estimate", "hodges1963estimates")
         yield Entry(".")
     yield Entry(f" All tests are two-sided, at level {ALPHA}.")
-    yield Entry(" Times and sizes are compared by their geometric means over data sets.")
+    yield Entry(" Ratios of time and size are geometric means over data sets.")
     yield cited(
         f" The chance that two scores lie within {100 * lead.margin:g}% of each other is that of"
         " the Bayesian correlated t-test within a data set, and of the Bayesian signed-rank test"
@@ -168,8 +167,6 @@ def _environment(cells: list[Cell]) -> str:
     return (
         f"Software: {software or 'not recorded'}. Machine: {places or 'not recorded'}."
         f" Threads for each fit: {threads}."
-        + " Times from different machines cannot be compared."
-        * (len(machines) > 1)
     )
 
 

@@ -13,8 +13,7 @@ from ordbench.report.table import Table
 from ordbench.report.templating import fill
 
 DEVIATION = " ± "
-# In letters: what fits a line of A4 paper, and of a laptop's screen with deviations beside means.
-PAPER_LETTERS, SCREEN_LETTERS = 122, 135
+PAPER_LETTERS = 122  # those that fit a line of A4
 LONGEST_ROW_NAME = 24  # a longer one wraps
 LONGEST_HEADING = 14
 COLUMN_GAP = 2
@@ -38,7 +37,7 @@ def render(document: Document) -> str:
         as_latex=lambda table: latex.render(table, cited).encode(),
         as_bibtex=lambda: latex.bibtex(cited).encode(),
         section_as_latex=lambda section: latex.section(section, cited).encode(),
-        needs=_needs,
+        tight_on_paper=lambda table: sum(_widths(table, stacked=False)) > PAPER_LETTERS,
         pieces=_pieces,
         paper_parts=lambda table: table.parts(_widths(table, stacked=True), PAPER_LETTERS),
     )
@@ -53,15 +52,8 @@ def _pieces(name: str) -> list[str]:
     return re.split(r"(?<=[ _])" if len(name) > LONGEST_HEADING else "(?<= )", name)
 
 
-def _needs(table: Table) -> str:
-    """The classes that put each deviation under its mean, where there is no room beside it."""
-    width = sum(_widths(table, stacked=False))
-    return " ".join(
-        ["tight-on-paper"] * (width > PAPER_LETTERS) + ["tight"] * (width > SCREEN_LETTERS)
-    )
-
-
 def _widths(table: Table, *, stacked: bool) -> list[int]:
+    """In letters. If `stacked`, each deviation is under its mean."""
     widths = []
     for index, (name, texts) in enumerate(zip(table.header, table.texts(), strict=True)):
         lines = [line for text in texts for line in text.replace(DEVIATION, "\n± ").split("\n")]

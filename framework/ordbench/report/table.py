@@ -19,7 +19,7 @@ class Entry(NamedTuple):
     citation: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """The first `text_columns` hold words and the rest numbers. `footer` is set off by a rule.
 

@@ -29,7 +29,7 @@ def metric_table(analysis: Analysis) -> Table:
     """Data sets by solvers, and then by published methods."""
     study, cells, published = analysis.study, analysis.cells, analysis.published
     if analysis.against:
-        cells = cells.assign(**level_with(study, analysis.metric, analysis.against))
+        cells = level_with(cells, analysis.rows.values(), analysis.against)
     runs = study.runs
     entries = {
         (run.dataset, run.solver): Entry(formatting.empty_cell_text(run.status), flawed=True)
@@ -51,6 +51,8 @@ def metric_table(analysis: Analysis) -> Table:
         for dataset in study.datasets
         if dataset in fitting
     ]
+    if any(entry is absent for row in rows for entry in row[: 1 + len(study.solvers)]):
+        notes.append(f"{formatting.ABSENT} not run, or the solver gives no such figure.")
     footer = []
     for name, ranking in (
         ("Mean rank", analysis.ranking),
@@ -98,7 +100,8 @@ def pairs_table(analysis: Analysis, pairs: pd.DataFrame) -> Table:
     shown = pairs if against else pairs.head(MOST_PAIRS)
     notes = [
         "Two-sided Wilcoxon signed-rank tests over data sets, with Holm's correction over"
-        f" {formatting.counted(len(pairs), 'pair')}. The lead is Hodges and Lehmann's estimate.",
+        f" {formatting.counted(len(pairs), 'pair')}. The lead is Hodges and Lehmann's estimate,"
+        " and the relative lead is the median over data sets.",
         _how_to_read_pairs(analysis),
     ]
     if len(pairs) > len(shown):
@@ -132,10 +135,11 @@ def rivals_table(analysis: Analysis) -> Table:
 
 def _how_to_read_pairs(analysis: Analysis) -> str:
     return (
-        f"A positive lead favours {analysis.against or 'the first solver'}. Intervals are at"
+        f"A positive lead favours {analysis.against or 'the first solver'}. The relative"
+        " lead is a share of the rival's score. Intervals are at"
         f" {1 - ALPHA:.0%} unless they say otherwise, each for its own pair. Bold: significant at"
-        f" level {ALPHA}. Better, equal and worse are Bayesian chances, where equal means within"
-        f" {100 * analysis.margin:g}% of the score."
+        f" level {ALPHA}. Better, equal and worse are Bayesian chances, with no correction, where"
+        f" equal means within {100 * analysis.margin:g}% of the score."
     )
 
 
@@ -145,7 +149,7 @@ def _pair_entries(pair: Any) -> list[Entry]:
         Entry(f"{pair.wins} / {pair.ties} / {pair.losses}"),
         Entry(formatting.number(pair.lead, 2)),
         Entry(formatting.interval(pair.low, pair.high) + level),
-        Entry(f"{pair.relative_lead:.1%}"),
+        Entry(formatting.percent(pair.relative_lead)),
         Entry(formatting.p_value(pair.p)),
         Entry(formatting.p_value(pair.p_holm), best=pair.significant),
         *(Entry(formatting.chance(p)) for p in (pair.p_better, pair.p_equal, pair.p_worse)),

@@ -47,7 +47,7 @@ def _print_refresh(commands: Sequence[str], console: Console) -> None:
 def _print_table(table: Table, console: Console) -> None:
     """Print in as many parts as the terminal's width needs, so that no number is cut."""
     console.print(Text(formatting.printable(table.title), style="bold"))
-    for part in table.parts(_widths(table), console.width + COLUMN_GAP):
+    for place, part in enumerate(table.parts(_widths(table), console.width + COLUMN_GAP)):
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
         for index, name in enumerate(part.header):
             words = index < table.text_columns
@@ -56,6 +56,8 @@ def _print_table(table: Table, console: Console) -> None:
             )
         for row in part.rows + part.footer:
             grid.add_row(*map(_text, row))
+        if place:
+            console.print()
         console.print(grid)
     for note in table.notes:
         console.print(Text(formatting.printable(note), style="dim"))

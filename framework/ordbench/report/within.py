@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -44,37 +44,42 @@ def rows_of(study: Study, metric: str) -> Iterator[Row]:
             yield Row(dataset, list(solvers[places]), places, own, ratios[places].mean())
 
 
-def level_with(study: Study, metric: str, solver: str) -> pd.DataFrame:
-    """For each cell, whether it cannot be told apart from this solver, or cannot be tested."""
-    cells = study.cells(metric)
-    marks = np.zeros((len(cells), 2), dtype=bool)
-    for row in rows_of(study, metric):
-        if solver in row.solvers and row.losses.shape[1] > 1:
-            rivals = np.arange(len(row.solvers)) != (own := row.solvers.index(solver))
-            differences = differences_of(row.losses[rivals], row.losses[own])
-            p = holm(corrected_t_test(differences, row.test_to_train)[1])
-            marks[row.places[rivals]] = np.c_[p >= ALPHA, np.isnan(p)]
-    return pd.DataFrame(marks, cells.index, ["contender", "untested"])
+def against_one(losses: np.ndarray, own: int, test_to_train: float) -> np.ndarray:
+    """Each other solver's p against this one, with Holm's correction over them."""
+    differences = differences_of(np.delete(losses, own, axis=0), losses[own])
+    return holm(corrected_t_test(differences, test_to_train)[1])
 
 
-def compare_within(study: Study, metric: str) -> pd.DataFrame:
-    """The study's cells with `best`, two p-values against the best, and `contender`.
+def against_best(losses: np.ndarray, test_to_train: float) -> tuple[np.ndarray, ...]:
+    """Which solvers are best, and the others' p against the best: by Holm, and adjusted further.
 
-    `p_holm` is corrected over the row. The best is picked from k solvers after the fact, so `p`
-    shares the level among k one-sided families, where `p_holm` has two.
+    The best is picked from k solvers after the fact, so the second p shares the level among k
+    one-sided families, where the first has two.
     """
-    cells = study.cells(metric)
-    best = np.zeros(len(cells), dtype=bool)
-    p_holm, families = np.full(len(cells), np.nan), np.ones(len(cells))
-    untested = best.copy()
-    for row in rows_of(study, metric) if study.sign(metric) else ():
-        means = without_noise(row.losses.mean(axis=1))
-        worse = means > means.min()
-        best[row.places] = ~worse
-        if row.losses.shape[1] > 1:
-            differences = differences_of(row.losses[worse], row.losses[means.argmin()])
-            p_holm[row.places[worse]] = holm(corrected_t_test(differences, row.test_to_train)[1])
-            families[row.places] = len(row.places) / 2
-            untested[row.places] = worse & np.isnan(p_holm[row.places])
-    p = np.minimum(p_holm * families, 1)
+    means = without_noise(losses.mean(axis=1))
+    worse, p = means > means.min(), np.full(len(means), np.nan)
+    differences = differences_of(losses[worse], losses[means.argmin()])
+    p[worse] = holm(corrected_t_test(differences, test_to_train)[1])
+    return ~worse, p, np.minimum(p * len(means) / 2, 1)
+
+
+def level_with(cells: pd.DataFrame, rows: Iterable[Row], solver: str) -> pd.DataFrame:
+    """The cells, marked by whether they cannot be told apart from this solver, or be tested."""
+    contender, untested = np.zeros((2, len(cells)), dtype=bool)
+    for row in rows:
+        if solver in row.solvers and row.losses.shape[1] > 1:
+            p = against_one(row.losses, own := row.solvers.index(solver), row.test_to_train)
+            rivals = np.delete(row.places, own)
+            contender[rivals], untested[rivals] = p >= ALPHA, np.isnan(p)
+    return cells.assign(contender=contender, untested=untested)
+
+
+def compare_within(cells: pd.DataFrame, rows: Iterable[Row]) -> pd.DataFrame:
+    """The cells, with what `against_best` finds. A `contender` is not significantly worse."""
+    best, untested = np.zeros((2, len(cells)), dtype=bool)
+    p_holm, p = np.full((2, len(cells)), np.nan)
+    for row in rows:
+        at = row.places
+        best[at], p_holm[at], p[at] = against_best(row.losses, row.test_to_train)
+        untested[at] = ~best[at] & np.isnan(p[at]) & (row.losses.shape[1] > 1)
     return cells.assign(best=best, p_holm=p_holm, p=p, contender=p >= ALPHA, untested=untested)

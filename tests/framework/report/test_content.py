@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from ordbench import InputError
-from ordbench.records import MetricFacts
+from ordbench.records import MethodFacts, MetricFacts
 from ordbench.report.tables import metric_table
 from support.made_up_runs import grid_of_runs, made_up_run, report_of
 
@@ -109,7 +109,8 @@ def test_enough_data_sets_separate_the_solvers():
         == "a has the best mean rank in mae: 1.00 among 3 solvers on 7 data sets."
     )
     assert "a is significantly better than b and c" in report.findings[3]
-    assert "c is the fastest to tune and fit; a takes 4.0 times the time." in report.findings
+    cost = "c is the fastest to tune and fit; a takes 4.0 times the time, and 2.0 times that of b."
+    assert cost in report.findings
     assert report.lead.ranking.cliques(3) == []
 
 
@@ -118,7 +119,7 @@ def test_too_few_data_sets_for_the_number_of_pairs():
     assert "Friedman's test finds that the solvers differ" in report.findings[2]
     assert "for 15 pairs that takes 10, so 2 more" in report.findings[3]
     assert "--against: that corrects over 5 rivals, and a sweep of 8" in report.findings[4]
-    lead = r"a leads its strongest rival, b, by 0.098, or \d.\d% \(95% interval 0.\d+ to 0.\d+\)"
+    lead = r"a leads its strongest rival, b, by 0.098 \(95% interval 0.\d+ to 0.\d+\), or \d.\d%"
     assert re.match(lead, report.findings[1])
 
 
@@ -193,6 +194,41 @@ def test_disturbed_times_are_marked_and_name_no_fastest():
     assert "a takes the least processor time to tune and fit." in report.findings
     assert not any("fastest" in finding for finding in report.findings)
     assert report_of(runs, "train_seconds").findings[0].startswith("By disturbed times")
+    [section] = [own for own in report.document().sections if own.metric == "fit_seconds"]
+    assert section.blocks[0].sentences[0].startswith("By disturbed times")
+
+
+def test_times_from_unlike_machines_name_no_fastest():
+    runs = [replace(run, machine=run.name[0]) for run in grid_of_runs("ab", ["d"])]
+    text = " ".join(report_of(runs).findings)
+    assert "Times cannot be compared on d" in text and "fastest" not in text
+
+
+@pytest.mark.parametrize(
+    ("own", "rival", "said"),
+    [
+        ([1, 1], [4, 4], "or 75.0% of that rival's score."),
+        ([200, 200], [1, 1], "or 19,900% of that rival's score."),
+        ([1, 1], [0, 0], "1.00 to 1.00). It wins"),
+        # Ahead in units through one large data set, and behind as a share.
+        ([100, 1.1, 1.1], [150, 1, 1], "). It wins on 1 of 3"),
+    ],
+)
+def test_a_relative_lead_is_a_share_of_the_rival_and_never_belies_the_lead(own, rival, said):
+    runs = [
+        made_up_run(name, dataset, [score])
+        for name, scores in [("a", own), ("b", rival)]
+        for dataset, score in zip("def", scores, strict=False)
+    ]
+    assert said in report_of(runs, against="a").findings[2]
+
+
+def test_data_tuned_for_another_metric_is_pointed_out():
+    metrics = {"ndcg": MetricFacts(True), "mae": MetricFacts(False)}
+    method = MethodFacts(space={"C": {"values": [1, 2]}})
+    ranking = made_up_run("a", "web", BASE, scores={"ndcg": BASE}, metrics=metrics, method=method)
+    findings = report_of([*grid_of_runs("ab", sets(2)), ranking]).findings
+    assert "On web, some solvers were tuned for ndcg, not mae: see --metric ndcg." in findings
 
 
 def test_led_by_size_the_fastest_may_have_no_size_and_the_smallest_says_so():
@@ -244,9 +280,7 @@ def test_against_on_one_data_set_tests_over_splits():
     assert list(pairs["significant"]) == [False, True, False]
     assert [row_of(report, "d")[name].contender for name in ("far", "open")] == [False, True]
     assert pairs.loc["twin", "p_equal"] > 0.99 > 0.01 > pairs.loc["far", "p_equal"]
-    assert re.search(
-        r"splits needed to settle it are about \d+ for open", " ".join(report.findings)
-    )
+    assert re.search(r"splits needed would be about \d+ for open", " ".join(report.findings))
 
 
 def stale(run):
@@ -305,6 +339,7 @@ def test_a_lone_solver_is_placed_among_published_methods_which_enter_no_test():
     row = row_of(report, "set0")
     assert (row["X (published)"].text, row["X (published)"].best) == ("1.000 ± 0.100", False)
     assert "Source: A and B." in report.leading[0].notes[-1]
+    assert "X (published)" not in row_of(report_of(runs("mine", 0), published=False), "set0")
     both = report_of(runs("mine", 0) + runs("other", 1), against="mine")
     assert list(both.lead.pairs["second"]) == ["other"]
     assert list(both.lead.ranking.mean_ranks) == [1, 2]

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
+import pytest
 
+from ordbench.report.figures import canvas
 from ordbench.report.figures.boxes import box_plots
 from ordbench.report.figures.convergence import convergence
 from ordbench.report.figures.fits import curve_fits
@@ -68,8 +70,19 @@ def test_a_gap_of_zero_is_drawn_as_converged_and_untraced_solvers_are_named():
     trace = pd.DataFrame({"seconds": [0.1, 0.2, 0.3, 0.4], "gap": [np.nan, 1, 0.01, 0]})
     plot = convergence(selection, lambda run_id: trace)
     [line] = plot.figure.axes[0].lines
-    assert line.get_xydata().tolist() == [[0.2, 1], [0.3, 0.01], [0.4, 1e-16]]
+    assert line.get_xydata().tolist() == [[0.2, 1], [0.3, 0.01], [0.4, 1e-12]]
     assert "Left out, with no trace of a gap: b." in plot.caption
+
+
+@pytest.mark.parametrize("ends", [(5e-4, 1.5e-3), (41, 42), (1, 1), (2e-5, 2e-4), (1e-12, 1e7)])
+def test_the_labels_of_a_log_axis_never_touch(ends):
+    with canvas.paper_style():
+        figure, (panel, *_) = canvas.panels(["d"] * 4, 4)
+        panel.plot(ends, ends)
+        canvas.log_scale(panel, "x")
+        figure.draw_without_rendering()
+        boxes = [label.get_window_extent() for label in panel.get_xticklabels()]
+    assert boxes and all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
 def test_the_figure_of_size_defines_it_and_names_those_that_have_none():

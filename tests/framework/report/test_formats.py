@@ -124,11 +124,12 @@ def test_latex_compiles_to_the_names(folder, tmp_path):
 @pytest.mark.extras
 def test_latex_compiles_every_latin_letter_and_a_table_of_many_pages(tmp_path):
     report = report_of(grid_of_runs([f"s{i}" for i in range(15)], [f"d{i}" for i in range(90)], 2))
-    letters = " ".join(map(chr, range(0x400)))
+    letters = " ".join(map(chr, [*range(0x400), *range(0x2010, 0x2270)]))
     text = compiled(
         latex.document(Document("All", [letters], [Section("", report.leading)])), tmp_path
     )
     assert "d89" in text and "s14" in text
+    assert "[U+03BD]" not in text and "[U+2264]" not in text  # as in a label for nu-SVR
 
 
 @pytest.mark.parametrize("name", ["results.csv", "summary.csv"])

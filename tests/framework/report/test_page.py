@@ -77,6 +77,14 @@ def test_a_phone_keeps_row_names_in_sight_and_figures_legible(page):
     assert 7.5 * pixels_per_point > 10
 
 
+def test_a_phone_keeps_the_rival_in_sight_too(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    table = page.locator("#table-mae-by-data-set .scroll.wide")
+    table.evaluate("e => e.scrollLeft = e.scrollWidth")
+    dataset, rival = (table.locator("tbody td").nth(n).bounding_box() for n in (0, 1))
+    assert 0 < dataset["x"] + dataset["width"] - 1 < rival["x"] < 260 - rival["width"]
+
+
 def test_a4_holds_every_table_and_column(page, report, tmp_path):
     page.set_viewport_size({"width": round(180 / 25.4 * 96), "height": 800})
     page.emulate_media(media="print")

@@ -8,16 +8,13 @@ using grid search".
 import itertools
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.datasets import make_moons
 from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
-from ordbench.report import effects, significance
-from ordbench.report.study import Study
-from ordbench.report.within import compare_within
+from ordbench.report import effects, significance, within
 from support.made_up_runs import made_up_run, report_of
 
 SOLVERS = ["C4.5", "C4.5+m", "C4.5+cf", "C4.5+m+cf"]
@@ -170,15 +167,11 @@ def test_equal_solvers_differ_within_a_data_set_at_most_5_percent_of_the_time(so
     """Each solver's luck with the data set is shared by its splits, as the correction assumes."""
     rng = np.random.default_rng(5)
     losses = rng.normal(size=(TRIALS, solvers, splits)) + rng.normal(0, 0.5, (TRIALS, solvers, 1))
-    index = pd.MultiIndex.from_product(
-        map(range, losses.shape), names=["dataset", "solver", "split"]
-    )
-    results = index.to_frame(index=False).assign(value=losses.ravel(), n_train=100, n_test=25)
-    results = results.assign(**dict.fromkeys(["shared", "comparable", "ranked"], True))
-    results = results.assign(**dict.fromkeys(["status", "detail", "task", "series", "source"], ""))
-    study = Study(results.assign(metric="mae", better="lower", run_id=results.index // splits))
-    false = (compare_within(study, "mae")["p"] < 0.05).groupby("dataset").any()
-    assert 0.01 < false.mean() < MOST_FALSE
+    for adjusted in (
+        [within.against_best(own, 0.25)[2] for own in losses],
+        [within.against_one(own, 0, 0.25) for own in losses],
+    ):
+        assert 0.01 < (np.array(adjusted) < 0.05).any(axis=1).mean() < MOST_FALSE
 
 
 @pytest.mark.parametrize("solvers", [2, 3, 5, 6, 20])

@@ -13,12 +13,13 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ordbench.report.document import Image
 from ordbench.report.formatting import printable
@@ -28,6 +29,8 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = "osD^vPX<>ph*"
 PAGE_WIDTH = 7.2  # inches: both columns of a journal page
 MOST_PANELS = 12
+MOST_TICKS = 6
+LETTER_INCHES = 0.065
 MOST_SOLVERS = len(MARKERS)
 COST_AXES = {
     "train_seconds": "tuning and fitting time (s)",
@@ -39,6 +42,7 @@ COST_AXES = {
 _STYLE: dict[Any, Any] = {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
+    "figure.constrained_layout.hspace": 0.06,
     "font.size": 8,
     "axes.titlesize": 8.5,
     "figure.labelsize": 8.5,
@@ -121,23 +125,36 @@ def panels(
 
 
 def log_scale(panel: Axes, which: str) -> None:
-    """Call after plotting. Ticks are plain numbers, also where the range is under a decade."""
+    """Call after plotting. Ticks are plain numbers, and as many as have room for their labels."""
     panel.set(**{f"{which}scale": "log"})
     axis: Axis = getattr(panel, f"{which}axis")
-    low, high = getattr(panel, f"get_{which}lim")()
-    if high / low < 4:
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    elif high / low < 100:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high / low < 15 else (1, 3)))
-    else:
-        axis.set_major_locator(LogLocator(numticks=6))
+    low, high = sorted(getattr(panel, f"get_{which}lim")())
+    inches = panel.bbox.width / panel.figure.dpi
+    for ticks in _log_ticks(low, high):
+        labels = [f"{tick:g}" for tick in ticks]
+        gap = np.diff(np.log(ticks)).min(initial=np.inf) / math.log(high / low) * inches
+        roomy = which == "y" or gap > LETTER_INCHES * (max(map(len, labels), default=0) + 1)
+        if roomy and len(ticks) <= MOST_TICKS:
+            break
     axis.set_minor_locator(NullLocator())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_ticks(ticks, labels)
+
+
+def _log_ticks(low: float, high: float) -> Iterator[np.ndarray]:
+    """Sets of round numbers within the range, each sparser than the last."""
+    decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    if high / low < 5:
+        choices = [MaxNLocator(n, steps=[1, 2, 5, 10]).tick_values(low, high) for n in (4, 2)]
+    else:
+        choices = [np.outer(decades, steps).ravel() for steps in ([1, 2, 5], [1, 3], [1])]
+    for choice in choices:
+        yield (ticks := np.array([tick for tick in choice if low <= tick <= high]))
+    yield from (ticks[::stride] for stride in range(2, len(ticks) + 1))
 
 
 def legend_above(figure: Figure, handles: Mapping[str, Artist]) -> None:
     labels = [short(name) for name in handles]
-    fitting = max(1, int(figure.get_figwidth() / (0.5 + 0.065 * max(map(len, labels)))))
+    fitting = max(1, int(figure.get_figwidth() / (0.5 + LETTER_INCHES * max(map(len, labels)))))
     columns = math.ceil(len(labels) / math.ceil(len(labels) / fitting))
     figure.legend(list(handles.values()), labels, loc="outside upper center", ncols=columns)
 

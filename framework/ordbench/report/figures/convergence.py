@@ -9,7 +9,7 @@ import pandas as pd
 from ordbench.report.figures import canvas
 from ordbench.report.figures.selection import Selection
 
-SMALLEST_GAP = 1e-16  # below this is rounding, which would squeeze the rest of the axis
+SMALLEST_GAP = 1e-12  # below this is rounding, which would look like progress or its loss
 
 
 def convergence(
@@ -35,6 +35,7 @@ def convergence(
                 markevery=[-1],
                 **selection.styles[solver],
             )
+        panel.update_datalim([(trace["seconds"].iloc[0], 1)])  # a gap means most beside 1
         canvas.log_scale(panel, "x")
         canvas.log_scale(panel, "y")
     figure.supxlabel("time (s)")
@@ -48,6 +49,6 @@ def convergence(
     if any(
         (trace["gap"] < SMALLEST_GAP).any() for own in traces.values() for trace in own.values()
     ):
-        caption += f" A gap of 0, which is convergence, is drawn at {SMALLEST_GAP:g}."
+        caption += f" A gap under {SMALLEST_GAP:g}, as of 0, is convergence and is drawn there."
     caption += selection.left_out(styles, "with no trace of a gap")
     return canvas.Plot("convergence", caption + selection.caveats(len(datasets)), figure)

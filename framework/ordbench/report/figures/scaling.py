@@ -28,7 +28,7 @@ def time_and_error(selection: Selection) -> canvas.Plot | None:
     caption = (
         f"Time and {selection.measure.phrase} against training rows. Beside each curve is the"
         " exponent p of a least-squares fit of time = c n^p to all its points."
-    ) + selection.why_processor_time(study.time)
+    ) + selection.doubts_about(study.time)
     return _against_size(selection, "scaling", quantities, caption)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from ordbench.records import Status
 from ordbench.report.comparison import COMPLETE
 from ordbench.report.content import Report
+from ordbench.report.costs import unlike_machines
 from ordbench.report.figures.canvas import MOST_PANELS, MOST_SOLVERS, solver_styles
 from ordbench.report.formatting import listed
 
@@ -53,11 +54,13 @@ class Selection:
         text = f" Left out, {why}: {listed(missing, MOST_SOLVERS)}." if missing else ""
         return text + f" Only the {MOST_SOLVERS} best-ranked solvers are drawn." * self._crowded
 
-    def why_processor_time(self, cost: str) -> str:
-        if not (self.study.disturbed and cost == self.study.time):
+    def doubts_about(self, cost: str) -> str:
+        """For the caption of a figure that draws this cost."""
+        if cost != self.study.time:
             return ""
         instead = ", so processor time is drawn" if cost == "train_cpu_seconds" else ""
-        return f" Some wall times were disturbed{instead}."
+        doubts = [f"Some wall times were disturbed{instead}."] * bool(self.study.disturbed)
+        return " ".join(["", *doubts, *unlike_machines(self.report.cells)])
 
     def caveats(self, panels: int = 0, statuses: Iterable[str] = ()) -> str:
         """What a caption must add, given the panels wanted and the statuses of the markers."""

@@ -45,7 +45,7 @@ def tradeoff(selection: Selection, cost: str, name: str) -> canvas.Plot | None:
     caption = (
         f"{selection.measure.title} against {canvas.COST_AXES[cost]}, with the Pareto front."
         f"{'' if cost.endswith('_seconds') else ' ' + measure.meaning}"
-        f"{selection.why_processor_time(cost)}"
+        f"{selection.doubts_about(cost)}"
     ) + selection.left_out(runs["solver"], f"with no {cost}")
     caption += selection.caveats(len(datasets), runs["status"])
     return canvas.Plot(f"error_vs_{name}", caption, figure)

@@ -1,8 +1,14 @@
 "use strict";
 
+// A table that is too wide puts deviations under means, then takes smaller type, and then scrolls.
 function markWide() {
   for (const box of document.querySelectorAll(".scroll")) {
-    box.classList.toggle("wide", box.scrollWidth > box.clientWidth + 1);
+    box.classList.remove("fits", "tight", "small", "wide");
+    const fits = () => box.scrollWidth <= box.clientWidth + 1;
+    for (const step of ["tight", "small"]) if (!fits()) box.classList.add(step);
+    if (!fits()) box.classList.remove("small");
+    box.classList.add(fits() ? "fits" : "wide");
+    box.style.setProperty("--first", `${box.querySelector("th")?.offsetWidth}px`);
   }
 }
 
