@@ -134,7 +134,8 @@ def test_a_glob_that_matches_nothing_is_an_error(lab):
     "file", sorted(f.name for f in files("ordbench_conf").joinpath("experiment").iterdir())
 )
 def test_every_packaged_experiment_has_valid_keys(file):
-    jobs, _ = settings_for(configs(f"experiment={file.removesuffix('.yaml')}", False), discover())
+    keys = f"experiment={file.removesuffix('.yaml')}" + " solver=svor_imc" * (file == "tocuco.yaml")
+    jobs, _ = settings_for(configs(keys, False), discover())
     assert len(jobs) > 1
     assert not [
         job.solver.fault for job in jobs if not job.solver.spec.unavailable and job.solver.fault

@@ -49,7 +49,7 @@ def test_eight_commands_on_a_new_store_keep_each_result_once(lab):
     for process in [lab.fork(sweep) for _ in range(8)]:
         text = process.communicate(timeout=400)[0]
         assert process.returncode == 0, text
-        assert text.partition("Test results")[2].count("line") == 3
+        assert text.partition("Test results")[2].partition("Stored in")[0].count("line") == 3
     assert [lab.steps(run) for run in lab.runs()] == [[0, 1]] * 3
     assert len(lab.fits()) == 6
 
