@@ -1,5 +1,5 @@
 import sys
 
-from ordbench.cli import main
+from ordbench.cli import program
 
-sys.exit(main())
+sys.exit(program())

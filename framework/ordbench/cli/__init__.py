@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import sys
 from typing import TYPE_CHECKING
@@ -34,6 +35,15 @@ USAGE = "\n".join(
         "Start with: ordbench run experiment=quickstart",
     ]
 )
+
+
+def program() -> int:
+    """`main` for a process of its own. Collecting what imports make is a fourth of a short one."""
+    gc.set_threshold(50_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -24,6 +24,8 @@ from packaging.requirements import Requirement
 from ordbench.identity.statements import Module, Root, Statement, version_of
 
 ALWAYS_USED = ("numpy", "pandas", "scikit-learn", "scipy")
+# Looking for a package's distribution reads the list of files of every one that is installed.
+DISTRIBUTIONS = {"sklearn": "scikit-learn", "arff": "liac-arff", "yaml": "pyyaml"}
 
 
 @dataclass
@@ -133,7 +135,7 @@ _distributions = cache(metadata.packages_distributions)
 @cache
 def library_versions(package: str) -> dict[str, str]:
     """The version of an installed package and of what it requires, as cvxpy does its solvers."""
-    name = "scikit-learn" if package == "sklearn" else package
+    name = DISTRIBUTIONS.get(package, package)
     try:
         found = [metadata.distribution(name)]
     except metadata.PackageNotFoundError:

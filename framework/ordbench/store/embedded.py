@@ -74,13 +74,6 @@ def runs(
     return [(str(number), StoredRun(*info, **entries[info[0]])) for number, *info in found]
 
 
-def set_tag(file: Path, run_id: str, key: str, value: str) -> None:
-    with opened(file) as database:
-        database.execute(
-            "UPDATE tags SET value = ? WHERE run_uuid = ? AND key = ?", [value, run_id, key]
-        )
-
-
 def create(location: Location, file: Path) -> None:
     """Under another name at first, since a half-built store never opens again."""
     with creation_lock(location), _drafting(location, file) as draft:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Protocol
 from ordbench.store import schema, tables
 from ordbench.store.schema import StoredRun
 from ordbench.store.store import Store, as_stored
+from ordbench.store.tables import Point
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -40,7 +41,18 @@ class Pen(Protocol):
 
     def runs(self, experiment_id: str, tag: str) -> list[StoredRun]: ...
 
-    def create_run(self, experiment_id: str, tags: dict[str, str]) -> StoredRun: ...
+    def create_run(
+        self, experiment_id: str, tags: dict[str, str], status: str = "FINISHED"
+    ) -> StoredRun: ...
+
+    def describe(
+        self, experiment_id: str, run_id: str, params: Mapping[str, str], dataset: Mapping[str, str]
+    ) -> None:
+        """`dataset` holds the fields of MLflow's Dataset."""
+
+    def add_metrics(self, run_id: str, points: Sequence[Point], when: float) -> None: ...
+
+    def set_status(self, run_id: str, status: str) -> None: ...
 
     def delete_run(self, run_id: str) -> None: ...
 
@@ -92,10 +104,31 @@ class _ServerPen:
         found = self._client.search_runs([experiment_id], f"tags.`{tag}` != ''", max_results=50_000)
         return [as_stored(run) for run in found]
 
-    def create_run(self, experiment_id: str, tags: dict[str, str]) -> StoredRun:
-        run = self._client.create_run(experiment_id, tags=tags)
-        self._client.set_terminated(run.info.run_id)
-        return as_stored(run)
+    def create_run(
+        self, experiment_id: str, tags: dict[str, str], status: str = "FINISHED"
+    ) -> StoredRun:
+        run = as_stored(self._client.create_run(experiment_id, tags=tags))
+        if status != run.status:
+            self.set_status(run.id, status)
+        return run
+
+    def describe(
+        self, experiment_id: str, run_id: str, params: Mapping[str, str], dataset: Mapping[str, str]
+    ) -> None:
+        from mlflow.entities import Dataset, DatasetInput, Param
+
+        self._client.log_inputs(run_id, [DatasetInput(Dataset(**dataset))])
+        self._client.log_batch(run_id, params=[Param(*pair) for pair in params.items()])
+
+    def add_metrics(self, run_id: str, points: Sequence[Point], when: float) -> None:
+        from mlflow.entities import Metric
+
+        metrics = [Metric(key, value, int(when * 1000), step) for key, value, step in points]
+        self._client.log_batch(run_id, metrics)
+
+    def set_status(self, run_id: str, status: str) -> None:
+        client = self._client
+        (client.update_run if status == "RUNNING" else client.set_terminated)(run_id, status)
 
     def delete_run(self, run_id: str) -> None:
         self._client.delete_run(run_id)

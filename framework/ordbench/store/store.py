@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
 from ordbench.errors import InputError, one_line, unknown
-from ordbench.records import RunRecord, digest
-from ordbench.store import embedded, quiet_client, schema, set_defaults
+from ordbench.records import RunRecord
+from ordbench.store import embedded, quiet_client, schema, set_defaults, tables
 from ordbench.store.location import Location
 from ordbench.store.moved import beside
 from ordbench.store.schema import StoredRun
@@ -107,13 +107,12 @@ class Store:
 
     def _create(self, name: str) -> str:
         with embedded.creation_lock(self.location):
-            if found := self.client.get_experiment_by_name(name):
-                return str(found.experiment_id)
-            if self.location.folder is None:
+            if found := [number for own, number, _ in self.experiments() if own == name]:
+                return found[0]
+            if self.location.file is None:
                 return self.client.create_experiment(name)
-            folder = f"{schema.ARTIFACTS}/{digest(name)[:8]}"
-            (path := self.location.folder / folder).mkdir(parents=True, exist_ok=True)
-            return self.client.create_experiment(name, path.as_uri(), {schema.FOLDER_TAG: folder})
+            with tables.editing(self.location.file) as rows:
+                return rows.create_experiment(name)
 
     def runs(
         self,

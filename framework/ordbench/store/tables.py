@@ -1,13 +1,15 @@
-"""Writes rows of MLflow's SQLite store directly, for thousands of runs in one transaction."""
+"""Writes rows of MLflow's SQLite store directly: in one transaction, and without its import."""
 
 from __future__ import annotations
 
 import math
 import sqlite3
+import sys
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,12 +65,20 @@ class Tables:
     def runs(self, experiment_id: str, tag: str) -> list[StoredRun]:
         return [run for _, run in embedded.runs(self._file, experiment_id, tag, None, None, 0)]
 
-    def create_run(self, experiment_id: str, tags: dict[str, str]) -> StoredRun:
-        run = StoredRun(uuid.uuid4().hex, self._now, "FINISHED", "", {}, tags)
-        self.add_run(experiment_id, run, self._now)
-        return run
+    def create_run(
+        self, experiment_id: str, tags: dict[str, str], status: str = "FINISHED"
+    ) -> StoredRun:
+        run = StoredRun(uuid.uuid4().hex, self._now, status, "", {}, tags)
+        return replace(run, artifact_uri=self.add_run(experiment_id, run, self._end(status)))
 
-    def add_run(self, experiment_id: str, run: StoredRun, end_time: int) -> str:
+    def set_status(self, run_id: str, status: str) -> None:
+        query = "UPDATE runs SET status = ?, end_time = ? WHERE run_uuid = ?"
+        self._database.execute(query, [status, self._end(status), run_id])
+
+    def _end(self, status: str) -> int | None:
+        return None if status == "RUNNING" else self._now
+
+    def add_run(self, experiment_id: str, run: StoredRun, end_time: int | None) -> str:
         """Returns the URI of its artifacts."""
         query = "SELECT artifact_location FROM experiments WHERE experiment_id = ?"
         [root] = self._database.execute(query, [experiment_id]).fetchone()
@@ -104,10 +114,14 @@ class Tables:
         )
         self._link("RUN_OUTPUT", run_id, "MODEL_OUTPUT", f"m-{run_id}")
 
-    def add_dataset(self, experiment_id: str, run_id: str, fields: Mapping[str, str]) -> None:
-        """`fields` are those of MLflow's Dataset."""
-        number = digest([experiment_id, fields["name"], fields["digest"]])
-        own = {k if k in ("name", "digest") else f"dataset_{k}": v for k, v in fields.items()}
+    def describe(
+        self, experiment_id: str, run_id: str, params: Mapping[str, str], dataset: Mapping[str, str]
+    ) -> None:
+        self._tag("params", "run_uuid", run_id, params)
+        key = [experiment_id, dataset["name"], dataset["digest"]]
+        query = "SELECT dataset_uuid FROM datasets WHERE (experiment_id, name, digest) = (?, ?, ?)"
+        [number] = self._database.execute(query, key).fetchone() or [digest(key)]
+        own = {k if k in ("name", "digest") else f"dataset_{k}": v for k, v in dataset.items()}
         self._insert("datasets", dataset_uuid=number, experiment_id=experiment_id, **own)
         self._link("DATASET", number, "RUN", run_id)
 
@@ -126,23 +140,30 @@ class Tables:
             self._database.executemany(query, [(run.id, key) for key in marks.metrics])
         self.add_metrics(run.id, [(k, v, 0) for k, v in marks.metrics.items() if v is not None])
 
-    def add_metrics(self, run_id: str, points: Iterable[Point]) -> None:
-        """Of keys that the run does not have, each key's in the order of their steps."""
+    def add_metrics(self, run_id: str, points: Sequence[Point], when: float = 0) -> None:
+        """Each takes the place of an earlier value at its step."""
+        if not points:
+            return
+        now, largest = int(when * 1000) or self._now, sys.float_info.max
         rows = [
-            (key, 0 if math.isnan(value) else value, self._now, step, math.isnan(value), run_id)
+            (run_id, key, step, 0, True, now)
+            if math.isnan(value)
+            else (run_id, key, step, min(max(float(value), -largest), largest), False, now)
             for key, value, step in points
         ]
-        if not rows:
-            return
-        columns = "key, value, timestamp, step, is_nan, run_uuid"
-        into = f"({columns}) VALUES (?, ?, ?, ?, ?, ?)"
+        columns = "run_uuid, key, step, value, is_nan, timestamp"
+        into, own = f"({columns}) VALUES (?, ?, ?, ?, ?, ?)", "WHERE run_uuid = ?"
+        query = f"DELETE FROM metrics {own} AND key = ? AND step = ?"
+        self._database.executemany(query, [row[:3] for row in rows])
         self._database.executemany(f"INSERT INTO metrics {into}", rows)
-        own = "FROM latest_metrics WHERE run_uuid = ?"
-        known = self._database.execute(f"SELECT {columns} {own} ORDER BY rowid", [run_id])
-        latest = {row[0]: row for row in [*known, *rows]}.values()
-        self._database.execute(f"DELETE {own}", [run_id])
-        ordered = sorted(latest, key=lambda row: ORDER.get(row[0].partition("/")[0], USUAL_ORDER))
-        self._database.executemany(f"INSERT INTO latest_metrics {into}", ordered)
+        query = f"SELECT {columns} FROM latest_metrics {own} ORDER BY rowid"
+        latest: dict[str, Any] = {}
+        for row in [*self._database.execute(query, [run_id]), *rows]:
+            if row[2] >= latest.setdefault(row[1], row)[2]:
+                latest[row[1]] = row
+        self._database.execute(f"DELETE FROM latest_metrics {own}", [run_id])
+        keys = sorted(latest, key=lambda key: ORDER.get(key.partition("/")[0], USUAL_ORDER))
+        self._database.executemany(f"INSERT INTO latest_metrics {into}", map(latest.get, keys))
 
     def _link(self, source_type: str, source: str, destination_type: str, destination: str) -> None:
         self._insert(

@@ -9,15 +9,16 @@ import shutil
 import socket
 import statistics
 import tempfile
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ordbench.records import COSTS, RunRecord, SplitResult, Status, is_replaced
-from ordbench.store import embedded, schema
-from ordbench.store.store import Store, as_stored
+from ordbench.records import COSTS, RunRecord, Status, is_replaced
+from ordbench.store import schema
+from ordbench.store.marks import Marks, Pen, pen_for
+from ordbench.store.schema import StoredRun
+from ordbench.store.store import Store
 from ordbench.store.tables import NAME_TAG, Point, Tables
 
 MODEL = "model"
@@ -33,60 +34,46 @@ MLFLOW_STATUS = {
 def start(store: Store, record: RunRecord) -> RunRecord:
     """Create the record's run, and return the record with its id."""
     experiment = store.experiment_id(record.experiment, create=True)
-    tags = _tags(record := replace(record, running=True))
-    run = store.client.create_run(experiment, None, tags, record.name)
-    store.stored[run.info.run_id] = as_stored(run)
-    return replace(record, id=run.info.run_id)
+    tags = _tags(record := replace(record, running=True)) | {NAME_TAG: record.name}
+    with pen_for(store) as pen:
+        run = pen.create_run(experiment, tags, "RUNNING")
+    store.stored[run.id] = run
+    return replace(record, id=run.id)
 
 
 def write(store: Store, record: RunRecord, trace: Sequence[Sequence[float | None]] = ()) -> None:
     """Bring the run up to the record. Nothing is sent that the store already has."""
-    run = store.stored[record.id]
-    tags = {key: value for key, value in _tags(record).items() if run.tags.get(key) != value}
-    status = MLFLOW_STATUS.get(record.verdict[0], "FAILED")
-    if (
-        store.location.file
-        and [*tags] == [schema.ASKED_TAG]
-        and run.params
-        and status == run.status
-    ):
-        embedded.set_tag(store.location.file, run.id, schema.ASKED_TAG, tags[schema.ASKED_TAG])
-    elif tags or trace or not run.params:
-        _send(store, record, tags, list(_trace(trace)))
-    if not record.verdict[1] and run.tags.pop(schema.CAUSE_TAG, "") != "":
-        store.client.delete_tag(run.id, schema.CAUSE_TAG)
-    if status != run.status:
-        (store.client.update_run if record.running else store.client.set_terminated)(run.id, status)
-    store.stored[run.id] = replace(
-        run, status=status, params=record.key.params, tags=run.tags | tags
-    )
-
-
-def _send(store: Store, record: RunRecord, tags: dict[str, str], points: list[Point]) -> None:
-    from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
-
-    run, client = store.stored[record.id], store.client
+    run, experiment = store.stored[record.id], store.experiment_id(record.experiment)
     before = schema.to_record(run, record.experiment)
     assert before
-    params = {} if run.params else record.key.params
-    if params:
-        client.log_inputs(run.id, [DatasetInput(Dataset(**_dataset(record)))])
-    if params and record.metrics and not store.location.file:
-        # Compare opens on the metric that a server got first, which must not be one split's.
-        client.log_metric(run.id, compared(next(iter(record.metrics))), math.nan, timestamp=1)
-    for split in record.finished:
-        points += _steps(split, before.splits.get(split.index))
-    # With the time of the run, a value that is delivered twice is stored once.
-    metrics = [Metric(key, value, int(record.asked * 1000), step) for key, value, step in points]
-    if not record.running and tags.keys() - {schema.ASKED_TAG} and (before.running or points):
-        now = int(time.time() * 1000)
-        metrics += [Metric(key, value, now, 0) for key, value in _scores(record).items()]
-    client.log_batch(
-        run.id,
-        metrics,
-        [Param(_key(key), value) for key, value in params.items()],
-        [RunTag(key, value) for key, value in tags.items()],
-    )
+    wanted = {schema.CAUSE_TAG: None} | _tags(record)
+    tags = {key: value for key, value in wanted.items() if run.tags.get(key) != value}
+    points = [*_trace(trace), *_steps(record, before)]
+    scored = not record.running and tags.keys() - {schema.ASKED_TAG} and (before.running or points)
+    with pen_for(store) as pen:
+        if not run.params:
+            pen.describe(experiment, run.id, _params(record), _dataset(record))
+        if not run.params and record.metrics and not store.location.file:
+            # Compare opens on the metric that a server got first, which must not be one split's.
+            pen.add_metrics(run.id, [(compared(next(iter(record.metrics))), math.nan, 0)], 1)
+        # With the time of the run, a value that is delivered twice is stored once.
+        pen.add_metrics(run.id, points, record.asked)
+        _change(store, pen, run, tags, _scores(record) if scored else {})
+        if (status := _status(record)) != run.status:
+            pen.set_status(run.id, status)
+    store.stored[run.id] = replace(store.stored[run.id], status=status, params=record.key.params)
+
+
+def _change(
+    store: Store,
+    pen: Pen,
+    run: StoredRun,
+    tags: Mapping[str, str | None],
+    metrics: Mapping[str, float | None],
+) -> None:
+    pen.change(run, Marks(None, tags, metrics))
+    kept = {key: value for key, value in {**run.tags, **tags}.items() if value is not None}
+    store.stored[run.id] = replace(run, tags=kept)
 
 
 def add_whole(
@@ -99,33 +86,30 @@ def add_whole(
     """Put a run that has ended in a SQLite store, under its id. Returns its artifacts' URI."""
     start = int(record.created * 1000)
     own = {**_tags(record), NAME_TAG: record.name, **(tags or {})}
-    params = {_key(key): value for key, value in record.key.params.items()}
-    status = MLFLOW_STATUS.get(record.verdict[0], "FAILED")
     seconds = sum(split.measures.get("train_seconds", 0) for split in record.finished)
-    run = schema.StoredRun(record.id, start, status, "", params, own)
+    run = StoredRun(record.id, start, _status(record), "", {}, own)
     uri = tables.add_run(experiment_id, run, start + int(seconds * 1000))
-    tables.add_dataset(experiment_id, run.id, _dataset(record))
-    points = [(key, value, 0) for key, value in _scores(record).items()]
-    points += [point for split in record.finished for point in _steps(split, None)]
-    tables.add_metrics(run.id, [*points, *trace])
+    tables.describe(experiment_id, run.id, _params(record), _dataset(record))
+    points = [(key, value, 0) for key, value in _scores(record).items() if value is not None]
+    tables.add_metrics(run.id, [*points, *_steps(record, None), *trace])
     return uri
 
 
 def mark_replaced(store: Store, runs: Sequence[RunRecord], why: str) -> None:
     """Tag the runs that others among them replace, for the UI's filter and users' own."""
-    for run in runs:
-        tags, replaced = store.stored[run.id].tags, is_replaced(run, runs)
-        if replaced and schema.SUPERSEDED_TAG not in tags:
-            store.client.set_tag(run.id, schema.SUPERSEDED_TAG, why)
-            tags[schema.SUPERSEDED_TAG] = why
-        elif not replaced and tags.pop(schema.SUPERSEDED_TAG, "") != "":
-            store.client.delete_tag(run.id, schema.SUPERSEDED_TAG)
+    with pen_for(store) as pen:
+        for record in runs:
+            run, replaced = store.stored[record.id], is_replaced(record, runs)
+            if replaced != (schema.SUPERSEDED_TAG in run.tags):
+                _change(store, pen, run, {schema.SUPERSEDED_TAG: why if replaced else None}, {})
 
 
 def mark_interrupted(store: Store, run_id: str) -> None:
-    store.client.set_tag(run_id, schema.STATUS_TAG, Status.INTERRUPTED.value)
-    store.client.set_tag(run_id, schema.CAUSE_TAG, "Its process ended before the run did")
-    store.client.set_terminated(run_id, "KILLED")
+    cause = "Its process ended before the run did"
+    tags = {schema.STATUS_TAG: Status.INTERRUPTED.value, schema.CAUSE_TAG: cause}
+    with pen_for(store) as pen:
+        _change(store, pen, store.stored[run_id], tags, {})
+        pen.set_status(run_id, "KILLED")
 
 
 def log_files(store: Store, run_id: str, files: Mapping[str, Path | str]) -> None:
@@ -180,6 +164,14 @@ def _logged_model(store: Store, record: RunRecord) -> Any:
     return next(iter(found), None)
 
 
+def _status(record: RunRecord) -> str:
+    return MLFLOW_STATUS.get(record.verdict[0], "FAILED")
+
+
+def _params(record: RunRecord) -> dict[str, str]:
+    return {_key(key): value for key, value in record.key.params.items()}
+
+
 def _tags(record: RunRecord) -> dict[str, str]:
     status, cause = record.verdict
     tags = schema.to_tags(record) | {
@@ -202,11 +194,13 @@ def _tags(record: RunRecord) -> dict[str, str]:
     return tags
 
 
-def _steps(split: SplitResult, stored: SplitResult | None) -> Iterator[Point]:
-    known = stored.metrics | stored.measures if stored else {}
-    for name, value in (split.metrics | split.measures).items():
-        if (name in split.metrics or name in COSTS) and str(known.get(name)) != str(value):
-            yield f"split/{name}", value, split.index
+def _steps(record: RunRecord, before: RunRecord | None) -> Iterator[Point]:
+    for split in record.finished:
+        stored = before and before.splits.get(split.index)
+        known = stored.metrics | stored.measures if stored else {}
+        for name, value in (split.metrics | split.measures).items():
+            if (name in split.metrics or name in COSTS) and str(known.get(name)) != str(value):
+                yield f"split/{name}", value, split.index
 
 
 def _trace(trace: Sequence[Sequence[float | None]]) -> Iterator[Point]:
@@ -235,11 +229,11 @@ def _dataset(record: RunRecord) -> dict[str, str]:
     }
 
 
-def _scores(record: RunRecord) -> dict[str, float]:
-    """Only of all the planned splits. MLflow cannot delete a value, so NaN withdraws one."""
+def _scores(record: RunRecord) -> Mapping[str, float | None]:
+    """Only of all the planned splits. None withdraws one."""
     if len(record.finished) == record.planned:
         return means(record)
-    return dict.fromkeys(means(record), math.nan) if record.settled else {}
+    return dict.fromkeys(means(record)) if record.settled else {}
 
 
 def means(record: RunRecord) -> dict[str, float]:

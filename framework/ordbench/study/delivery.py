@@ -70,7 +70,7 @@ def settle(store: Store, display: Display) -> None:
             continue  # Only its own machine can tell whether it is alive.
         if outbox.claim():
             try:
-                if store.client.get_run(run.id).info.status == "RUNNING":
+                if run.id in [still.id for still in store.runs(status="RUNNING")]:
                     writer.mark_interrupted(store, run.id)
             finally:
                 outbox.release()

@@ -72,6 +72,7 @@ class Nursery:
 def _serve_forks(requests: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     gc.freeze()
+    gc.enable()
     while descriptors := socket.recv_fds(requests, 1, 2)[1]:
         connection: Connection = Connection(descriptors[0])
         guards: Connection = Connection(descriptors[1])
@@ -145,6 +146,7 @@ def _import_from(sources: dict[str, bytes]) -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()
     for module in sys.argv[2:]:
         import_module(module)
     _serve_forks(socket.socket(fileno=int(sys.argv[1])))

@@ -5,14 +5,12 @@ import sys
 from contextlib import closing
 
 import pytest
-from mlflow import MlflowClient
-from mlflow.exceptions import MlflowException
 
 from ordbench import InputError
 from ordbench.store import schema
 from ordbench.store.location import locate
 from ordbench.store.store import Store
-from ordbench.study.outbox import Outbox
+from ordbench.study.outbox import Outbox, Parcel
 from support.lab import open_client, splits, until
 
 LINE = "solver=line dataset=toy protocol.repeats=3"
@@ -40,6 +38,7 @@ def test_an_unreachable_server_gives_one_line(lab, monkeypatch):
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_store_that_cannot_grow_loses_no_finished_split(lab):
     lab.run("solver=median dataset=toy protocol.repeats=1")
+    assert len(lab.runs()) == 1
     process = lab.fork(f"{LINE} solver.seconds=0.3 execution.workers=1")
     until(lambda: len(lab.runs()) == 2)
     # To the command, this is a full disk: files that are large already can take no more.
@@ -55,11 +54,12 @@ def test_a_store_that_cannot_grow_loses_no_finished_split(lab):
 
 
 def test_splits_that_are_delivered_twice_are_stored_once(lab, monkeypatch):
-    def fail(*_):
-        raise MlflowException("connection lost")
+    def fail(parcel, *suffixes):
+        if parcel["seal"].exists():
+            raise OSError("connection lost")
 
     with monkeypatch.context() as patch:
-        patch.setattr(MlflowClient, "set_terminated", fail)
+        patch.setattr(Parcel, "discard", fail)
         assert "connection lost" in lab.run(LINE, status=2)
     assert "that an earlier command finished" in lab.run(LINE)
     [run] = lab.runs()

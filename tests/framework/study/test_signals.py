@@ -9,7 +9,7 @@ import pytest
 
 from support.lab import splits, until
 
-SPLITS = 12
+SPLITS = 20
 STUDY = f"solver=line solver.seconds=0.05 dataset=toy protocol.repeats={SPLITS} execution.workers=2"
 
 
