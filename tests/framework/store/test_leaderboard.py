@@ -160,7 +160,7 @@ def test_a_standing_that_cannot_be_written_fails_no_run(lab, monkeypatch):
     def refuse(*_):
         raise OSError("read-only")
 
-    monkeypatch.setattr(tables.Tables, "create_experiment", refuse)
+    monkeypatch.setattr(tables.Tables, "experiment_tags", refuse)
     assert "standing in MLflow's UI was not updated" in lab.run(LINE)
     assert [run.data.tags[schema.STATUS_TAG] for run in lab.runs()] == ["finished"] * 2
 
