@@ -1,10 +1,11 @@
 """How a table was read, kept so that new rows become the same numbers."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,7 +30,7 @@ from ordbench_plugins.datasets.tables.text import Text
 _RULES = {"numbers": Numbers, "labels": Labels, "dates": Dates, "text": Text}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Reading:
     """How a table was read, so that new rows are read in the same way.
 
@@ -108,8 +109,12 @@ class Reading:
             return self._as_sparse(sparse_if_held_so(rows), "the new table")
         frame = self._named(rows)
         found = self._expected.match(set(frame.columns), self.rules)
-        table = read_frame("the new table", frame[list(found.values())])
-        return self._features(table).set_axis(frame.index)
+        frame = frame[list(found.values())].copy(deep=False)
+        for name, column in found.items():
+            if getattr(self.rules[name], "decimal", None) == "," and frame[column].ndim == 1:
+                frame[column] = _with_commas(frame[column])
+        table = read_frame("the new table", frame)
+        return self._read(table)[1].set_axis(frame.index)
 
     def batches(self, path: Path | str, **keys: Any) -> Iterator[tuple[pd.DataFrame, Any]]:
         """Read a file of new rows in parts, in any format that `dataset=file` reads.
@@ -129,17 +134,25 @@ class Reading:
             rows' numbers in the file.
         X : DataFrame or scipy.sparse.csr_array
             The same rows, as `convert` gives them.
+
+        Warns
+        -----
+        UserWarning
+            Of rows that are passed over, such as a total or a footnote.
         """
         if others := sorted(keys.keys() - set(KEYS)):
             raise InputError(f"new rows take the keys {listed(KEYS)}, not {listed(others)}")
         dialect = replace(Dialect.from_keys(keys), verbatim=True, expected=self._expected)
-        n_rows = 0
+        reading, n_rows = self, 0
         for table, following in pairwise(chain(read_parts(path, dialect), [None])):
             assert table is not None
             table = self._without_summary(table) if following is None else table
             n_rows += len(table.rows)
+            for note in table.notes if following is None else ():
+                warnings.warn(f"{table.source}: {note}", stacklevel=2)
             if len(table.rows):
-                yield self._ids(table), self._features(table)
+                reading, X = reading._read(table)
+                yield self._ids(table), X
         if not n_rows:
             raise InputError(f"{path} has no data rows")
 
@@ -182,43 +195,48 @@ class Reading:
     def _first(self) -> int:
         return self.heading.span[0] if self.heading.span else 0
 
-    def _features(self, table: Table) -> Any:
+    def _read(self, table: Table) -> tuple[Self, Any]:
+        """The reading for the rest of the file, with what these cells have settled, and X."""
         if table.matrix is not None:
-            return table.matrix
+            return self, table.matrix
         if self.sparse_width is not None:
             columns = {name: Numbers().read(table, name) for name in table.columns}
-            return self._as_sparse(pd.DataFrame(columns), table.source)
+            return self, self._as_sparse(pd.DataFrame(columns), table.source)
         found = self._expected.match(table.columns, self.rules)
         if absent := [name for name in self.rules if name not in found]:
             raise lacking(table.source, absent)
         missing = {found[name]: codes for name, codes in self.missing.items()}
         table = with_plain_cells(table, found.values(), missing)
-        rules = self._rules_for(table, found) if table.decimal is None else self.rules
-        # Where training needed no order of day and month, these cells may settle one.
-        unordered = [name for name, rule in rules.items() if rule == Dates()]
-        rules = {**rules, **{name: find_dates(table, found[name]) for name in unordered}}
+        reading = self if table.decimal else self._with_decimal_of(table, found)
+        rules = {
+            name: find_dates(table, found[name]) if rule == Dates() else rule
+            for name, rule in reading.rules.items()
+        }
         values = {name: rule.read(table, found[name]) for name, rule in rules.items()}
-        return pd.DataFrame(values, copy=False)
+        return replace(reading, rules=rules), pd.DataFrame(values, copy=False)
 
-    def _rules_for(self, table: Table, found: Mapping[str, str]) -> Mapping[str, Rule]:
-        """1.234 is in doubt if training had no fractions, or the file is from another locale.
+    def _with_decimal_of(self, table: Table, found: Mapping[str, str]) -> Self:
+        """Cells such as 2,5 settle the mark if training showed none, or had another separator.
 
-        Where training showed no mark, 2,5 between semicolons settles it, as it would have there.
+        Semicolons go with decimal commas, so where only one file has them 1,234 is in doubt.
         """
         new, old = table.heading.separator, self.heading.separator
-        abroad = None not in (new, old) and (new == ";") != (old == ";")
-        names = [
-            found[name]
+        moved = new not in (None, old)
+        unsettled = {
+            name: rule
             for name, rule in self.rules.items()
-            if isinstance(rule, Numbers) and (abroad or rule.decimal is None)
-        ]
-        mark = find_decimal(table, names, doubt=("," if new == ";" else ".") if abroad else "")
-        return {
-            name: replace(rule, decimal=mark)
-            if new == ";" and isinstance(rule, Numbers) and rule.decimal is None
-            else rule
-            for name, rule in self.rules.items()
+            if isinstance(rule, Numbers) and (moved or rule.decimal is None)
         }
+        abroad = moved and old is not None and ";" in (new, old)
+        doubt = ("," if new == ";" else ".") if abroad else ""
+        mark = find_decimal(table, [found[name] for name in unsettled], doubt)
+        # Between commas, 2,5 may be two answers. And 1.234 may have been copied from training.
+        unsafe = new is None or mark == new or any(rule.grouped for rule in unsettled.values())
+        if unsafe or not (mark or (abroad and new == ";")):
+            return self
+        rules = {name: replace(rule, decimal=mark) for name, rule in unsettled.items()}
+        heading = replace(self.heading, separator=new) if mark else self.heading
+        return replace(self, rules={**self.rules, **rules}, heading=heading)
 
     def _ids(self, table: Table) -> pd.DataFrame:
         found = self._expected.match(table.columns, self.ids)
@@ -239,6 +257,9 @@ class Reading:
             return table
         return without_summary(table, word)
 
+    def __repr__(self) -> str:
+        return f"<Reading of {listed(list(self.rules)) or 'sparse features'}>"
+
     def __getstate__(self) -> dict[str, Any]:
         kinds = {rule: kind for kind, rule in _RULES.items()}
         rules = {name: (kinds[type(rule)], asdict(rule)) for name, rule in self.rules.items()}
@@ -247,3 +268,12 @@ class Reading:
     def __setstate__(self, state: dict[str, Any]) -> None:
         rules = {name: _RULES[kind](**fields) for name, (kind, fields) in state["rules"].items()}
         vars(self).update(state, rules=rules, heading=Heading(**state["heading"]))
+
+
+def _with_commas(cells: pd.Series) -> pd.Series:
+    """Numbers among text are read as text, where the point of 1.234 would mark thousands."""
+    if pd.api.types.infer_dtype(cells) not in ("mixed", "mixed-integer"):
+        return cells
+    return cells.map(
+        lambda c: str(c).replace(".", ",") if isinstance(c, float) else c, na_action="ignore"
+    )

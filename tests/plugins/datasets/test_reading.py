@@ -95,12 +95,37 @@ def test_nothing_is_guessed_again_from_one_row(trained, read):
         assert rows.iloc[0, :4].tolist() == [19784, 1500, 12, "Köln"]
 
 
-def test_a_file_from_another_locale_must_say_its_decimal_mark(load, read):
+def test_a_file_from_another_locale_settles_its_decimal_mark_or_must_say_it(load, read):
     dataset = load("a,b,y\n0.5,1,1\n1.5,2,2\n")
-    for text in ("a;b\n1,250;3\n", "a;b\n1,25;3\n"):
-        with pytest.raises(InputError, match=r"row 2, column 'a'.*dataset\.decimal"):
-            read(dataset, text)
-        assert read(dataset, text, decimal="comma")[1].a[0] == 1.25
+    with pytest.raises(InputError, match=r"row 2, column 'a'.*dataset\.decimal"):
+        read(dataset, "a;b\n1,250;3\n")
+    assert read(dataset, "a;b\n1,250;3\n", decimal="comma")[1].a[0] == 1.25
+    for text in ("a;b\n1,250;3,5\n", "a\tb\n1,25\t3,5000\n", "a;b\n1.25;3.5\n"):
+        assert read(dataset, text)[1].iloc[0].tolist() == [1.25, 3.5]
+    with pytest.raises(InputError, match="'2,5' is not a number with a decimal point"):
+        read(dataset, 'a,b\n"2,5",3\n')
+    assert read(load("a;y\n0,5;1\n1,5;2\n"), "b,a\n1,2.5\n1,1.250\n")[1].a.tolist() == [2.5, 1.25]
+
+
+def test_what_the_first_rows_settle_holds_for_the_whole_file(load, read, monkeypatch):
+    monkeypatch.setattr(opening, "BLOCK_BYTES", 100)
+    dataset = load("day,n,y\n2024-01-31,0.5,1\n2024-02-01,7,2\n", keep="day")
+    start = "day;n\n" + "31/01/2024;2,5\n" * 20
+    rows = read(dataset, start + "01/02/2024;1,250\n" * 30)[1]
+    assert rows.iloc[-1].tolist() == [dataset.X.day[1], 1.25]
+    for later, name in (("01/31/2024;2,5\n", "day"), ("31/01/2024;2.5\n", "n")):
+        with pytest.raises(InputError, match=f"row 22, column '{name}'"):
+            read(dataset, start + later * 30)
+
+
+def test_a_number_among_text_keeps_its_value(trained):
+    rows = RAW[:3].assign(dose=[1.234, "", "1.234"])
+    np.testing.assert_array_equal(trained.reading.convert(rows).dose, [1.234, np.nan, 1234])
+
+
+def test_rows_that_are_passed_over_are_named(trained, read):
+    with pytest.warns(UserWarning, match="left out row 32, which is a summary"):
+        read(trained, csv(RAW) + "Total;;12;;;;;;;\n")
 
 
 def test_unseen_labels_follow_the_known_ones(trained):
@@ -135,6 +160,8 @@ def test_a_missing_column_is_named(trained, read):
         read(trained, csv(RAW.drop(columns="dose")))
     with pytest.raises(InputError, match="more than one column named 'dose'"):
         read(trained, csv(RAW[[*RAW, "dose"]]))
+    with pytest.raises(InputError, match="'Dose', 'DOSE' may each be 'dose'"):
+        read(trained, csv(RAW.rename(columns={"dose": "Dose"}).assign(DOSE="1")))
     with pytest.raises(InputError, match="no data rows"):
         read(trained, csv(RAW[:0]))
     with pytest.raises(InputError, match="not 'target'"):
@@ -182,6 +209,7 @@ def excel(frame):
         ("a.xlsx", excel, {}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*(skipped the rows|left out row)")
 def test_files_are_read_in_parts_with_their_ids(trained, read, monkeypatch, name, save, keys):
     monkeypatch.setattr(opening, "BLOCK_BYTES", 500)
     monkeypatch.setattr(parquet, "BATCH_CELLS", 120)

@@ -1,6 +1,7 @@
 """What is known of a file before it is opened."""
 
 import codecs
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -49,10 +50,15 @@ class Expected:
         found = {name: name for name in wanted if name in present}
         if absent := [name for name in wanted if name not in found]:
             trained = set(self.heading.names)
-            others = {plain_name(name): name for name in present if name not in trained}
+            others: dict[str, list[str]] = defaultdict(list)
+            for name in present:
+                others[plain_name(name)] += [name] * (name not in trained)
             # pandas has its own name for an unnamed first column.
-            others.setdefault("column_1", others.get("unnamed:_0", ""))
-            found |= {name: others[key] for name in absent if others.get(key := plain_name(name))}
+            others["column_1"] = others["column_1"] or others["unnamed:_0"]
+            for name in absent:
+                if len(alike := others[plain_name(name)]) > 1:
+                    raise InputError(f"the columns {listed(alike)} may each be {name!r}: keep one")
+                found |= {name: alike[0]} if alike else {}
         return found
 
 
