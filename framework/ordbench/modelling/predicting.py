@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,18 +19,15 @@ from scipy import sparse
 
 from ordbench.modelling.outputs import output_file
 from ordbench.protocol.experience import Novelty
-from ordbench.protocol.pipeline import FittedPipeline
-from ordbench.protocol.preprocessing import Preprocessor, take
+from ordbench.protocol.pipeline import PREDICTION, FittedPipeline, both_outputs
+from ordbench.protocol.preprocessing import Preprocessor
 from ordbench.registry import discover
+from ordbench.report.formatting import counted
 from ordbench.specs import Reading
 
-PREDICTION = "prediction"
 # Encoding can make rows a hundred times as wide as they were read.
 MOST_CELLS = 4_000_000
 MOST_ROWS = 100_000
-# From this many rows on, a share of them is enough to check that predictions follow a rule.
-RULE_ROWS = 2000
-CHECKED_SHARE = 0.03
 FORMULA = r"^[=+\-@\t\r]"
 NUMBER = r"^[+-]?\d*[.,]?\d+([eE][+-]?\d+)?$"
 
@@ -52,7 +50,12 @@ def predict_file(
     )
     size = int(np.clip(MOST_CELLS // max(width, 1), 1, MOST_ROWS))
     n_rows = n_marked = 0
-    with output_file(out) as (draft, check_interrupt), draft.open("wb") as file:
+    with (
+        output_file(out) as (draft, check_interrupt),
+        draft.open("wb") as file,
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.simplefilter("always", UserWarning)
         for ids, X in _parts(reading.batches(source, **keys), size):
             if pipeline.reading is None and isinstance(X, pd.DataFrame):
                 X = X.set_axis(known.features, axis=1)
@@ -64,11 +67,12 @@ def predict_file(
                 novelty.count(X)
             n_rows, n_marked = n_rows + len(table), n_marked + marked
             check_interrupt()
-    remarks = novelty.remarks() if novelty else [_NO_EXPERIENCE]
+    remarks = list(dict.fromkeys(str(warning.message) for warning in caught))
+    remarks += novelty.remarks() if novelty else [_NO_EXPERIENCE]
     if n_marked:
         remarks.append(
-            f"{n_marked:,} of the cells start with an added apostrophe, since a spreadsheet would "
-            "take them for formulas"
+            f"an apostrophe is put before {counted(n_marked, 'cell')} that a spreadsheet would "
+            "take for a formula"
         )
     return Written(n_rows, remarks)
 
@@ -103,41 +107,13 @@ def _parts(
 
 
 def _table(pipeline: FittedPipeline, ids: pd.DataFrame, X: Any) -> pa.Table:
-    features = pipeline.preprocessor.transform(X)
-    chances = pipeline.targets.probabilities(pipeline.estimator, features)
-    predicted = pa.array(_predicted(pipeline, features, chances))
-    labels = [str(label) for label in pipeline.classes or ()]
-    if labels:
-        is_numeric = pipeline.ordered_classes_.dtype.kind in "iu"
-        predicted = pa.array(pipeline.classes if is_numeric else labels).take(predicted)
-    columns = {PREDICTION: predicted}
-    if chances is not None:
-        columns |= {f"p_{label}": own for label, own in zip(labels, chances.T, strict=True)}
+    predicted, chances = both_outputs(pipeline, pipeline.preprocessor.transform(X))
+    if labels := pipeline.classes:
+        is_whole = pipeline.ordered_classes_.dtype.kind in "iu"
+        predicted = pa.array(labels if is_whole else list(map(str, labels))).take(predicted)
+    columns = {PREDICTION: predicted} | chances
     named = {f"{n}_id" if n in columns else n: pa.array(cells) for n, cells in ids.items()}
     return pa.table(named | columns)
-
-
-def _predicted(pipeline: FittedPipeline, features: Any, chances: np.ndarray | None) -> np.ndarray:
-    """What `predict` gives. A second pass over all rows would double a kernel model's time.
-
-    Most solvers predict the most probable or the median class. Such a rule stands for `predict`
-    only where they agree on rows throughout, and on all those that are closest to a tie.
-    """
-    targets, estimator = pipeline.targets, pipeline.estimator
-    if chances is not None and targets.costs is not None:
-        return np.argmin(chances @ np.asarray(targets.costs), axis=1)
-    if chances is not None and len(chances) >= RULE_ROWS:
-        scale, count = np.arange(chances.shape[1]), int(CHECKED_SHARE * len(chances))
-        distances = np.abs(scale[:, None] - scale)
-        for costs in (distances, distances > 0):
-            risks = chances @ costs
-            least, second = np.partition(risks, 1, axis=1)[:, :2].T
-            closest = np.argpartition(second - least, count)[:count]
-            rows = np.union1d(closest, np.arange(0, len(chances), round(1 / CHECKED_SHARE)))
-            ranks = risks.argmin(axis=1)
-            if np.array_equal(targets.predict(estimator, take(features, rows)), ranks[rows]):
-                return ranks
-    return targets.predict(estimator, features)
 
 
 def _as_text(table: pa.Table) -> tuple[pa.Table, int]:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, Self
 
@@ -18,6 +19,8 @@ from ordbench.protocol.experience import Experience, Novelty
 from ordbench.protocol.preprocessing import Preprocessor
 from ordbench.protocol.targets import Targets
 from ordbench.specs import Reading
+
+PREDICTION = "prediction"
 
 
 class TableEstimator(BaseEstimator):
@@ -183,6 +186,24 @@ class FittedPipeline(TableEstimator):
         by_rank: Any = self.targets.probabilities(self.estimator, self._prepared(X))
         return by_rank[:, self._column_ranks]
 
+    def predict_table(self, X: Any) -> pd.DataFrame:
+        """Give the columns that `ordbench predict` writes, but for the ids.
+
+        Parameters
+        ----------
+        X : DataFrame, dict of columns, list of dicts, 2-d array or sparse matrix
+            Raw rows.
+
+        Returns
+        -------
+        DataFrame
+            `prediction` and, if the solver gives probabilities, `p_<label>` from the lowest up.
+        """
+        predicted, chances = both_outputs(self, self._prepared(X))
+        labels = predicted if self.classes is None else self.ordered_classes_[predicted]
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame({PREDICTION: labels} | chances, index)
+
     def knowing(self, X: Any) -> Self:
         """Note the ranges and labels of the training rows.
 
@@ -230,5 +251,45 @@ class FittedPipeline(TableEstimator):
     def __setstate__(self, state: dict[str, Any]) -> None:
         preprocessor = Preprocessor()
         vars(preprocessor).update(state["preprocessor"])
-        vars(self).update(state, preprocessor=preprocessor, targets=Targets(**state["targets"]))
+        self.__dict__.update(state, preprocessor=preprocessor, targets=Targets(**state["targets"]))
         self.experience = Experience(**known) if (known := state.get("experience")) else None
+
+
+def both_outputs(pipeline: FittedPipeline, X: Any) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Ranks or values for preprocessed rows, and the columns of probabilities, if there are any."""
+    targets, estimator = pipeline.targets, pipeline.estimator
+    if not hasattr(pipeline, "predict_proba"):
+        return targets.predict(estimator, X), {}
+    estimator = _remembering(estimator, X)
+    chances: Any = targets.probabilities(estimator, X)
+    names = [f"p_{label}" for label in pipeline.classes or ()]
+    return targets.predict(estimator, X), dict(zip(names, chances.T, strict=True))
+
+
+def _remembering(estimator: Any, X: Any) -> Any:
+    """A copy that has its answers for X, as a second pass would double the time.
+
+    That also spares the many classifiers whose `predict` calls their `predict_proba`.
+    """
+
+    def owner(name: str) -> type | None:
+        return next((cls for cls in type(estimator).__mro__ if name in vars(cls)), None)
+
+    def answering(name: str, answer: Any) -> Any:
+        method = getattr(estimator, name)
+        return lambda *args, **keys: (
+            np.array(answer)
+            if len(args) == 1 and args[0] is X and not keys
+            else method(*args, **keys)
+        )
+
+    # A subclass with a rule of its own has not had it put into the joint method.
+    if owner("predict_with_proba") is owner("predict") is owner("predict_proba"):
+        answers = dict(
+            zip(("predict", "predict_proba"), estimator.predict_with_proba(X), strict=True)
+        )
+    else:
+        answers = {"predict_proba": estimator.predict_proba(X)}
+    twin = copy(estimator)
+    vars(twin).update({name: answering(name, answer) for name, answer in answers.items()})
+    return twin

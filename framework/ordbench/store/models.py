@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import logging
 import pickle
 import pkgutil
 import shutil
@@ -43,6 +44,8 @@ def save_model(pickle_file: Path, folder: Path) -> None:
     from mlflow.models import ModelSignature
     from mlflow.types import ParamSchema, ParamSpec
 
+    # It warns where there is no pip, as in an environment of uv's.
+    logging.getLogger("mlflow.utils.environment").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         # An example would put the user's rows into the model.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
@@ -131,17 +134,10 @@ class _Model:
         return self._pipeline
 
     def predict(self, rows: Any, params: dict[str, Any] | None = None) -> Any:
-        import pandas as pd
-
-        pipeline = self._pipeline
-        if not (params or {}).get(PROBABILITIES):
-            return pipeline.predict(rows)
-        if not hasattr(pipeline, "predict_proba"):
+        wants_table = (params or {}).get(PROBABILITIES)
+        if wants_table and not hasattr(self._pipeline, "predict_proba"):
             raise InputError("This model gives no probabilities.")
-        chances = pd.DataFrame(pipeline.predict_proba(rows), columns=pipeline.classes_)
-        table = chances.loc[:, pd.Index(pipeline.ordered_classes_)].add_prefix("p_")
-        table.insert(0, "prediction", pipeline.predict(rows))
-        return table
+        return self._pipeline.predict_table(rows) if wants_table else self._pipeline.predict(rows)
 
 
 class _PublicPickler(cloudpickle.Pickler):

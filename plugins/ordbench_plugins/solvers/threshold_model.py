@@ -172,9 +172,28 @@ class ThresholdModel(Classifier, KernelEstimator):
         ndarray of shape (n_samples, n_classes)
             In the order of `classes_`.
         """
+        return self.predict_with_proba(X)[1]
+
+    @available_if(lambda self: self.probability)
+    @documented()
+    def predict_with_proba(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Give what `predict` and `predict_proba` do, from one pass over the rows.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            As from `predict`.
+        probabilities : ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`.
+        """
         check_is_fitted(self, "link_", msg="Fit %(name)s with probability=True first.")
-        position = link.positions(self.predict_projection(X), self.thresholds_)
-        return self._by_class(link.probabilities(position, self.link_))
+        projection = self.predict_projection(X)
+        by_rank = link.probabilities(link.positions(projection, self.thresholds_), self.link_)
+        return self.ordered_classes_[self._ranks(projection)], self._by_class(by_rank)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "thresholds_")

@@ -10,11 +10,13 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from ordbench import Dataset
 from ordbench.modelling import predicting
 from ordbench_plugins.datasets import load_file
+from ordbench_plugins.solvers import SVOR
 from support.clinic import GRADES, pipeline_of, save, visits, write_german
 from support.docs import ROOT
 
@@ -140,7 +142,7 @@ def test_text_stays_text_in_a_spreadsheet(lab, predict):
     assert list(found) == ["'=a id", "prediction", "p_=lo", "p_-1"]
     assert found["'=a id"].tolist() == ["'=1+1", "'@a", "-5", '\'+x,"y"', "007", "a\nb"]
     assert found.prediction.tolist() == ["'=lo"] * 3 + ["-1"] * 3
-    assert "6 of the cells start with an added apostrophe" in text
+    assert "an apostrophe is put before 6 cells" in text
 
 
 @pytest.mark.parametrize("kind", ["array", "sparse", "frame", "text"])
@@ -179,26 +181,37 @@ def test_a_folder_that_holds_no_model_or_a_damaged_one(lab, predict, trained):
     assert "cannot be loaded" in predict(model="m", status=2)
 
 
-class Rules(LogisticRegression):
+class Tilted(SVOR):
+    """Its rule parts from its probabilities in one row alone."""
+
     def predict(self, X):
-        self.rows_asked = getattr(self, "rows_asked", 0) + len(X)
-        chances = self.predict_proba(X)
-        if self.rule == "median":
-            return (chances.cumsum(axis=1) < 0.5).sum(axis=1)
-        return (chances * [1, 1, 1.02 if self.rule == "tilted" else 1]).argmax(axis=1)
+        return np.where(X[:, 1] > 8, 0, super().predict(X))
 
 
-@pytest.mark.parametrize("rule", ["mode", "median", "tilted"])
-def test_the_solver_decides_but_is_spared_a_second_pass_where_a_rule_tells(lab, rule):
+@pytest.mark.parametrize(
+    ("solver", "costly", "passes"),
+    [
+        (SVOR, "_prediction_input", 1),
+        (RandomForestClassifier, "_validate_X_predict", 1),
+        (Tilted, "_prediction_input", 2),
+    ],
+)
+def test_the_solver_decides_each_row_in_one_pass_if_it_can(
+    lab, monkeypatch, solver, costly, passes
+):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(4000, 2))
-    y = np.digitize(X[:, 0] + rng.normal(size=4000), [-0.5, 0.5])
-    pipeline = pipeline_of(Rules(), Dataset(X, y, classes=GRADES))
-    pipeline.estimator.rule = rule
+    X = rng.normal(size=(3000, 2))
+    y = np.digitize(X[:, 0] + rng.normal(size=3000), [-0.5, 0.5])
+    pipeline = pipeline_of(solver(), Dataset(X, y, classes=GRADES), np.arange(100))
+    X[1234] = 2, 12
+    with pytest.warns(UserWarning, match="far outside"):
+        labels, chances = pipeline.predict(X), pipeline.predict_proba(X)
     np.savetxt("new.csv", X, delimiter=",")
+    calls, method = [], getattr(solver, costly)
+    monkeypatch.setattr(solver, costly, lambda *given: calls.append(1) or method(*given))
     predicting.predict_file(pipeline, Path("new.csv"), Path("out.csv"), {})
-    assert (pipeline.estimator.rows_asked < 500) == (rule != "tilted")
-    assert output().prediction.tolist() == pipeline.predict(X).tolist()
+    assert len(calls) == passes and output().prediction.tolist() == labels.tolist()
+    np.testing.assert_allclose(output()[["p_high", "p_low", "p_mid"]], chances, atol=1e-12)
 
 
 def test_costs_choose_the_class_of_least_expected_cost(lab, predict):
