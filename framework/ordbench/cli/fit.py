@@ -51,7 +51,8 @@ def main(argv: list[str]) -> int:
         from ordbench.modelling.planning import refuse_tracking
         from ordbench.study.display import Display
 
-        refuse_tracking(word.lstrip("+").partition("=")[0] for word in args.overrides)
+        words = [word.lstrip("+") for word in args.overrides if word != "tracking.save_model=true"]
+        refuse_tracking(word.partition("=")[0] for word in words)
         registry, display = load_plugins(), Display(Console())
         # As a sweep, so that several values are refused for what they are, and not for want of -m.
         sweep = Composer(registry, args.config_dir).sweep(args.overrides, multirun=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import wraps
 from pathlib import Path
 from typing import Any, Self
@@ -31,6 +31,10 @@ from ordbench.workers import nursery
 
 # The fields of a Dataset that hold for any rows of its kind.
 SHARED_FIELDS = ("target", "tune_size", "queries", "text", "costs", "metric", "reading")
+# The arguments of `fit`, and the `dataset` keys that mean the same.
+KEYS = {"sample_weight": "weight", "groups": "group", "times": "time"}
+
+Rows = tuple[Any, Any, dict[str, Any]]  # the data, y and `dataset` keys, as `fit_model` takes them
 
 
 def fit_objects(
@@ -39,7 +43,7 @@ def fit_objects(
     y: Any,
     options: dict[str, Any],
     settings: Mapping[str, Any],
-    workers: nursery.Nursery,
+    workers: nursery.Nursery | None,
     out: str | os.PathLike[str] | None = None,
     quiet: bool = True,
 ) -> tuple[Plan, Fitted]:
@@ -63,7 +67,7 @@ class TunedModel(TableEstimator):
     """A solver with its search, as a scikit-learn estimator. `fit_model` returns one, fitted.
 
     `fit` preprocesses and tunes anew, so a clone in a cross-validation learns nothing from the
-    rows that test it.
+    rows that test it. It does so in this process, unless the settings have limits or `execution`.
 
     Parameters
     ----------
@@ -75,6 +79,7 @@ class TunedModel(TableEstimator):
         The keys of `ordbench fit` but for `solver` and `dataset`.
     dataset : dict, optional
         Fields of `Dataset` that hold for any rows, such as `reading`, `text` and `costs`.
+        Without them X is read as `fit_model` reads a table.
     roles : dict, optional
         For each of `groups`, `times` and `sample_weight` that `fit` needs, the column of X that
         holds it.
@@ -133,7 +138,6 @@ class TunedModel(TableEstimator):
         TunedModel
             Itself.
         """
-        fields = dict(self.dataset or {})
         given = {"sample_weight": sample_weight, "groups": groups, "times": times}
         for role, name in (self.roles or {}).items():
             if given[role] is None and name in getattr(X, "columns", ()):
@@ -144,21 +148,11 @@ class TunedModel(TableEstimator):
                     stacklevel=2,
                 )
         check_consistent_length(X, y, *given.values())
-        if reading := fields.get("reading"):
-            X = reading.convert(X)
-        dataset = Dataset(
-            X if hasattr(X, "shape") else np.asarray(X),
-            self._encoded(column_or_1d(y, dtype=object)),
-            self.classes,
-            groups=None if given["groups"] is None else _codes(given["groups"]),
-            times=None if given["times"] is None else _moments(given["times"]),
-            weights=None
-            if (weights := given["sample_weight"]) is None
-            else np.array(weights, float),
-            **fields,
-        )
-        with closing(nursery.Nursery(1)) as workers:
-            _, fitted = fit_objects(self.solver, dataset, None, {}, self.settings or {}, workers)
+        rows = self._as_known(X, y, given) if self.dataset else self._as_table(X, y, given)
+        settings = self.settings or {}
+        # A worker takes seconds to start, which each fold of a cross-validation would pay.
+        with closing(nursery.Nursery(1)) if _needs_workers(settings) else nullcontext() as workers:
+            _, fitted = fit_objects(self.solver, *rows, settings, workers)
         return self._holding(fitted)
 
     @_documented_as(FittedPipeline.predict)
@@ -202,6 +196,29 @@ class TunedModel(TableEstimator):
         self.pipeline_, self.best_params_ = fitted.pipeline, fitted.params
         return self
 
+    def _as_table(self, X: Any, y: Any, given: dict[str, Any]) -> Rows:
+        """For the reader of tables, which leaves out ids and keeps their rows together."""
+        keys: dict[str, Any] = (
+            {"order": self.classes} if self.classes is not None else {"task": "regression"}
+        )
+        return X, y, keys | {KEYS[role]: v for role, v in given.items() if v is not None}
+
+    def _as_known(self, X: Any, y: Any, given: dict[str, Any]) -> Rows:
+        fields = self.dataset or {}
+        if reading := fields.get("reading"):
+            X = reading.convert(X)
+        weights, groups, times = (given[role] for role in KEYS)
+        dataset = Dataset(
+            X if hasattr(X, "shape") else np.asarray(X),
+            self._encoded(column_or_1d(y, dtype=object)),
+            self.classes,
+            groups=None if groups is None else _codes(groups),
+            times=None if times is None else _moments(times),
+            weights=None if weights is None else np.array(weights, float),
+            **fields,
+        )
+        return dataset, None, {}
+
     def _encoded(self, y: np.ndarray) -> np.ndarray:
         if self.classes is None:
             return y.astype(np.float64)
@@ -242,6 +259,12 @@ def as_estimator(
         {name: getattr(dataset, name) for name in SHARED_FIELDS},
         {role: name for role, name in roles.items() if name},
     )._holding(fitted)
+
+
+def _needs_workers(settings: Mapping[str, Any]) -> bool:
+    protocol = settings.get("protocol")
+    limited = isinstance(protocol, Mapping) and {"timeout", "memory"} & protocol.keys()
+    return bool(limited or "execution" in settings)
 
 
 def _codes(groups: Any) -> np.ndarray:

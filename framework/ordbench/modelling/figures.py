@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ ROWS_IN_A_BIN = 25
 MOST_POINTS = 2000
 MOST_BARS = 15
 MOST_TICKS = 8
+LABEL_LETTERS = 14
 BLUE = canvas.COLOURS[0]
 DIAGONAL: dict[str, Any] = {"linestyle": "--", "color": "0.5", "linewidth": 0.8}
 
@@ -87,7 +89,7 @@ def dependence(reliance: Reliance, pipeline: FittedPipeline, target: str) -> can
             panel.sharey(axes[0])
         if curve.labelled:
             panel.plot(curve.means, "o", color=BLUE)
-            names = [canvas.short(label, 14) for label in curve.values]
+            names = _told_apart(curve.values)
             panel.set_xticks(range(len(names)), names, rotation=35, ha="right")
             panel.set_xlim(-0.5, len(names) - 0.5)
         elif curve.name in pipeline.dates:
@@ -98,7 +100,7 @@ def dependence(reliance: Reliance, pipeline: FittedPipeline, target: str) -> can
             panel.plot(curve.values, curve.means, marker=".", color=BLUE)
     if pipeline.classes:
         ranks = _spread(len(pipeline.classes), MOST_TICKS)
-        axes[0].set_yticks(ranks, [canvas.short(str(pipeline.classes[r]), 14) for r in ranks])
+        axes[0].set_yticks(ranks, _told_apart([str(pipeline.classes[r]) for r in ranks]))
     figure.supylabel(f"mean predicted {canvas.short(target, 24)}")
     caption = (
         "Partial dependence on the leading columns: the mean prediction for held-out rows when all "
@@ -107,6 +109,21 @@ def dependence(reliance: Reliance, pipeline: FittedPipeline, target: str) -> can
     if pipeline.classes:
         caption += " Classes count by their place on the scale."
     return canvas.Plot("dependence", caption, figure)
+
+
+def _told_apart(labels: list[str]) -> list[str]:
+    """Short forms. Where those would be alike, they begin at the word in which they differ."""
+    names = [canvas.short(label, LABEL_LETTERS) for label in labels]
+    if len(set(names)) == len(names):
+        return names
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*labels, strict=False))
+    start = labels[0][: len(list(shared))].rfind(" ") + 1
+    return [
+        "…" * bool(start)
+        + label[start:][:LABEL_LETTERS]
+        + "…" * (len(label) - start > LABEL_LETTERS)
+        for label in labels
+    ]
 
 
 def _spread(count: int, most: int) -> np.ndarray:

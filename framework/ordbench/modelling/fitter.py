@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ordbench.config.keys import Config
-from ordbench.modelling.jobs import Fitted, HeldOut, Job
+from ordbench.modelling.jobs import Fitted, HeldOut, Job, tune_and_fit
 from ordbench.modelling.outputs import model_folder, require_free_folder
 from ordbench.modelling.planning import memory_limit, memory_needed, plan_final
 from ordbench.protocol.datasets import one_copy
@@ -40,10 +41,13 @@ def fit_final(
     configs: Sequence[Config],
     registry: Registry,
     display: Display,
-    nursery: Nursery,
+    nursery: Nursery | None,
     out: Path | None,
 ) -> tuple[Plan, Fitted]:
-    """With `out`, the model is also scored on held-out rows, and saved there with its page."""
+    """With `out`, the model is also scored on held-out rows, and saved there with its page.
+
+    With no `nursery`, and so no `out`, it is fitted in this process, under no limits.
+    """
     if out:
         require_free_folder(out)
     plan, notes = plan_final(configs, registry, display, holds_out=bool(out))
@@ -52,7 +56,11 @@ def fit_final(
         display.say(note)
     display.say(f"Fitting {plan.settings.solver.label} on all {len(rows):,} rows.")
     whole = Split(0, plan.splits[0].seed, rows, np.zeros(0, np.intp))
-    fitted, *held_out = _compute(plan, [whole, *(plan.splits if out else ())], nursery, display)
+    if nursery:
+        fitted, *held_out = _compute(plan, [whole, *(plan.splits if out else ())], nursery, display)
+    else:
+        with threadpool_limits(plan.settings.general.threads):
+            fitted = tune_and_fit(plan.recipe, plan.dataset, rows, whole.seed)
     for remark in fitted.remarks:
         display.say(f"warning: {remark}", "yellow")
     if out:

@@ -140,7 +140,7 @@ def inspect(
 def _sample(
     dataset: Dataset, rows: np.ndarray, rng: np.random.Generator, whole_groups: bool
 ) -> np.ndarray:
-    X = dataset.X
+    X: Any = dataset.X
     width = X.nnz / X.shape[0] if sparse.issparse(X) else X.shape[1]
     count = int(np.clip(MOST_CELLS / max(width, 1), FEWEST_ROWS, MOST_ROWS))
     if not whole_groups:

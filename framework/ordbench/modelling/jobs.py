@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ordbench.errors import one_line
 from ordbench.modelling.inspection import Reliance, inspect
-from ordbench.protocol.estimators import estimator_for_split, make_estimator
+from ordbench.protocol.estimators import estimator_for_split, make_estimator, probability_switches
 from ordbench.protocol.fitting import fit
 from ordbench.protocol.pipeline import FittedPipeline
 from ordbench.protocol.preprocessing import take
@@ -21,7 +21,7 @@ from ordbench.protocol.splits import Split
 from ordbench.protocol.tuning import tune
 from ordbench.records import SplitResult
 from ordbench.space import Params
-from ordbench.specs import Dataset, Predictions, SolverSpec, TunerSpec
+from ordbench.specs import Dataset, Predictions, TunerSpec
 from ordbench.study.work import Clock, on_the_clock
 from ordbench.workers.lanes import Lanes
 
@@ -78,16 +78,6 @@ class Job:
         except Exception as error:  # A solver that refuses shuffled rows must not cost the model.
             reliance = one_line(error)
         return HeldOut(result, given, reliance)
-
-
-def probability_switches(spec: SolverSpec, params: Params) -> Params:
-    """The parameters that turn probabilities on, unless the user has set them."""
-    estimator = make_estimator(spec, params)
-    if hasattr(estimator, "predict_proba"):
-        return {}
-    names = [name for name in estimator.get_params() if name.rpartition("__")[2] == "probability"]
-    switches: Params = {name: True for name in names if name not in params}
-    return switches if hasattr(estimator.set_params(**switches), "predict_proba") else {}
 
 
 def tune_and_fit(

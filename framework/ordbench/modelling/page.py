@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix
 from ordbench.modelling import figures
 from ordbench.modelling.inspection import Reliance
 from ordbench.modelling.jobs import Fitted, HeldOut
-from ordbench.protocol.diagnostics import plain
+from ordbench.protocol.diagnostics import plain, said_by
 from ordbench.protocol.scoring import Outputs, gather, score
 from ordbench.protocol.splits import Split
 from ordbench.records import SplitResult
@@ -28,7 +28,8 @@ CONSTANT_ROWS = 10_000
 
 
 def describe(plan: Plan, fitted: Fitted, held_out: Sequence[HeldOut]) -> Document:
-    data, lead = plan.record.data, plan.recipe.metrics[0].name
+    data, metric = plan.record.data, plan.recipe.metrics[0]
+    lead = metric.name
     scores = pd.DataFrame([part.result.metrics for part in held_out])
     constant = pd.DataFrame([_constant(plan, split, fitted.result) for split in plan.splits])
     reliance = held_out[0].reliance
@@ -36,7 +37,11 @@ def describe(plan: Plan, fitted: Fitted, held_out: Sequence[HeldOut]) -> Documen
     if lead in scores:
         headline += f" with a held-out {lead} of {number(scores[lead].mean())}"
         if lead in constant and np.isfinite(plain_score := constant[lead].mean()):
-            headline += f", where a constant scores {number(plain_score)}"
+            lead_over = (scores[lead].mean() - plain_score) * (
+                1 if metric.greater_is_better else -1
+            )
+            verdict = "where a constant scores" if lead_over > 0 else "no better than a constant's"
+            headline += f", {verdict} {number(plain_score)}"
     findings = [f"{headline}.", _how_held_out(plan), *_leading(reliance), *fitted.remarks]
     with paper_style():
         sections = [
@@ -60,7 +65,8 @@ def _how_held_out(plan: Plan) -> str:
 def _leading(reliance: Reliance | str | None) -> Iterator[str]:
     if isinstance(reliance, Reliance):
         means, deviations = reliance.losses.mean(axis=1), reliance.losses.std(axis=1)
-        if names := [repr(name) for name in means.index[means > 2 * deviations][:3]]:
+        # The leaders, down to the first whose lead over nothing may be luck.
+        if names := [repr(name) for name in means.index[(means > deviations).cummin()][:3]]:
             yield f"It relies most on {listed(names)}."
 
 
@@ -86,7 +92,9 @@ def _constant(plan: Plan, split: Split, blank: SplitResult) -> dict[str, float]:
         value = scored(answer, rows, 1).get(metrics[0].name, np.nan)
         return -value if metrics[0].greater_is_better else value
 
-    return scored(min(answers, key=loss), split.test)
+    found = scored(min(answers, key=loss), split.test)
+    # A constant's kappa is zero, and not 1e-16.
+    return found if shares is None else {name: round(v, 12) + 0.0 for name, v in found.items()}
 
 
 def _scores(
@@ -105,6 +113,8 @@ def _scores(
         if metric.name in scores
     ]
     notes = ["The constant is the one answer that does best on the training rows."]
+    if given.probabilities is not None:
+        notes.append("Its probabilities are the classes' shares there.")
     if len(held_out) > 1:
         notes.append("Means and deviations are over the splits, whose rows are pooled below.")
     notes += [f"{name}: {error}." for name, error in held_out[0].result.metric_errors.items()]
@@ -188,6 +198,8 @@ def _solver(plan: Plan, fitted: Fitted) -> Iterator[Block]:
     yield f"{method.name}: {method.description}." if method.description else method.name
     if method.space:
         yield f"Tuned for {plan.recipe.metrics[0].name}. {method.tuner}."
+    if summary := said_by(fitted.pipeline, "summary_"):
+        yield f"The fit on all rows: {summary}."
     origins = dict.fromkeys(settings.solver.values, "given") | {
         name: "tuned, at an end of the range" if name in fitted.result.edges else "tuned"
         for name in fitted.params

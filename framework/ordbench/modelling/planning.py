@@ -14,8 +14,8 @@ from typing import Any
 from ordbench.config.keys import Config, General
 from ordbench.config.settings import Settings, settings_for
 from ordbench.errors import InputError
-from ordbench.modelling.jobs import probability_switches
 from ordbench.protocol.datasets import one_copy
+from ordbench.protocol.estimators import probability_switches
 from ordbench.registry import Registry
 from ordbench.report.comparison import Comparison
 from ordbench.specs import Need
@@ -36,7 +36,7 @@ MOST_WINNERS = 4
 
 def refuse_tracking(keys: Iterable[str]) -> None:
     for key in keys:
-        if key.startswith("tracking") and key != "tracking.save_model":
+        if key.startswith("tracking"):
             raise InputError(f"{key} is for studies. A fit writes only its folder: leave it out.")
 
 

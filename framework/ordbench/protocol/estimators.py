@@ -80,6 +80,16 @@ def estimator_for_split(
     return estimator
 
 
+def probability_switches(spec: SolverSpec, params: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that turn probabilities on, unless the user has set them."""
+    estimator = make_estimator(spec, params)
+    if hasattr(estimator, "predict_proba"):
+        return {}
+    names = [name for name in estimator.get_params() if name.rpartition("__")[2] == "probability"]
+    switches = {name: True for name in names if name not in params}
+    return switches if hasattr(estimator.set_params(**switches), "predict_proba") else {}
+
+
 def fit_argument(estimator: Any, name: str) -> str | None:
     """The keyword by which the estimator's `fit` takes this argument, if it does."""
     if isinstance(estimator, Pipeline):

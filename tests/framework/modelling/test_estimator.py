@@ -77,6 +77,18 @@ def test_a_continuous_target_gives_a_regressor_in_its_own_units(lab):
     assert pickle.loads(pickle.dumps(model)).predict([[1, 0]]) == pytest.approx(1050, abs=2)
 
 
+def test_one_that_is_made_by_hand_reads_a_table_as_a_study_does(lab):
+    X, y = visits().drop(columns="grade"), visits().grade
+    model = ordbench.TunedModel(spy()(), GRADES).fit(X, y)
+    assert model.pipeline_.preprocessor.features == ["dose", "city", "noise"]
+    assert len(set(model.pipeline_.estimator.groups_)) == 60
+    table = model.pipeline_.predict_table(X[5:])
+    assert list(table) == ["prediction", "p_low", "p_mid", "p_high"] and table.index[0] == 5
+    assert table.prediction.tolist() == model.predict(X[5:]).tolist()
+    whole = ordbench.TunedModel("ridge").fit(X[["dose"]], y.map(GRADES.index), np.ones(120))
+    assert (whole.predict(X) % 1).all()
+
+
 @pytest.mark.parametrize(
     ("solver", "settings", "message"),
     [

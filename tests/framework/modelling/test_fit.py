@@ -64,6 +64,7 @@ def test_the_printed_command_fits_the_winner_on_all_rows(lab):
     [
         ("solver=line,ridge", "one solver on one data set"),
         ("solver=line tracking.uri=a.db", "tracking.uri is for studies"),
+        ("solver=line tracking.save_model=false", "tracking.save_model is for studies"),
         ("solver=line protocol.train_size=50", "A fit takes all rows"),
         ("solver=line_huge protocol.memory=150", "all 120 rows need about 178 GB"),
         ("solver=line solver.shfit=1", "Did you mean 'solver.shift'"),
@@ -85,6 +86,10 @@ def test_a_fit_that_fails_leaves_nothing(lab, keys, cause):
     assert printed.endswith(f"{cause}\n")
     assert not Path("model").exists()
     until(lambda: not lab.processes())
+
+
+def test_a_model_that_is_no_better_than_a_constant_says_so(lab):
+    assert "no better than a constant's" in fit(lab, "dataset=toy solver=median")
 
 
 def write_model(folder, **files):

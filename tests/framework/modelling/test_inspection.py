@@ -8,7 +8,7 @@ from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LinearRegression, Ridge
 
 from ordbench import Dataset, MetricSpec, Need
-from ordbench.modelling import inspection
+from ordbench.modelling import figures, inspection, page
 from ordbench.protocol.splits import Split
 from support.clinic import MAE, pipeline_of
 
@@ -65,3 +65,13 @@ def test_text_is_one_column_and_a_metric_of_groups_gets_whole_ones(monkeypatch):
     _, found = inspected(dataset, Ridge(), MetricSpec("by_group", score, needs=[Need.GROUPS]))
     assert found.losses.index.tolist() == ["review", "price"]
     assert ([curve.name for curve in found.curves], sizes) == (["price"], {10})
+
+
+def test_long_labels_stay_apart_in_a_figure():
+    labels = [f"Hospital number {number} of the region" for number in (1, 2)]
+    assert figures._told_apart(labels) == ["…1 of the regio…", "…2 of the regio…"]
+
+
+def test_only_the_leading_columns_are_named_as_such():
+    losses = pd.DataFrame([[9, 0, 0], [1, 1, 1]], ["shaky", "slight"])
+    assert not list(page._leading(inspection.Reliance(losses, [], 10)))
