@@ -20,6 +20,7 @@ def assert_grouped_by(dataset, name, values=PEOPLE):
     [
         *((name, PEOPLE) for name in ("id", "PatientID", "subjid", "Subject", "Patient No.")),
         *((name, PEOPLE) for name in ("participant", "MRN", "store_id", "household", "id_client")),
+        *((name, PEOPLE) for name in ("idnum", "IDNO", "NHS number")),
         *((name, CODES) for name in ("patient_id", "USUBJID", "respondent", "customerNumber")),
         *((name, NAMES) for name in ("patient_name", "name", "rater")),
     ],

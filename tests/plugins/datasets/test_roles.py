@@ -281,6 +281,17 @@ def test_a_numbered_label_for_no_answer_is_refused(load_target):
         load_target(["1 - Bad", "2 - Fair", "3 - Good", "99 - No answer"])
 
 
+def test_minus_one_below_a_scale_and_a_code_in_a_continuous_target_are_refused(load_target):
+    with pytest.raises(InputError, match="holds -1, far off"):
+        load_target([-1, 1, 2, 3, 4])
+    assert load_target([-0.5, 0.5, 1.5, 2.5]).classes == [-0.5, 0.5, 1.5, 2.5]
+    values = [-999, -999, *np.linspace(40, 60, 38)]
+    with pytest.raises(InputError, match=r"holds -999, far from.*dataset\.task=regression"):
+        load_target(values)
+    assert load_target(values, task="regression").y.min() == -999
+    assert load_target(values, missing=[-999]).y.min() == 40
+
+
 def test_an_order_that_yaml_has_read(load_target):
     dataset = load_target(["Yes", "No", "maybe"], order=[False, "maybe", True])
     assert (dataset.classes, list(dataset.y[:3])) == (["No", "maybe", "Yes"], [2, 0, 1])

@@ -28,12 +28,13 @@ _SUBJECT = (
 # Under these names a column may also be a count or a category, so it takes many values to tell.
 _DOUBTFUL = (
     r"(person|household|hh|family|child|member|case|account|pat|pt|sub|cust|resp|record"
-    r"|name|e ?mail|[psu]id)"
+    r"|name|e ?mail|nhs|[psu]id)"
 )
 _SERIAL = r"(no|nr|num|nbr|number|nummer|code|key|ref|name|#)"
 _ID = r"(id|uuid|guid|identifier)"
 _ID_NAME = re.compile(
-    rf"(.* )?{_ID}|id .*|.* id {_SERIAL}|(q|doc|row|query|{_SUBJECT}|{_DOUBTFUL})id|mrn|ssn"
+    rf"(.* )?{_ID}|id .*|(.* )?id ?{_SERIAL}|mrn|ssn"
+    rf"|(q|doc|row|query|{_SUBJECT}|{_DOUBTFUL})id"
 )
 _SUBJECT_ID = re.compile(rf"({_SUBJECT}|{_DOUBTFUL}) ?{_ID}|id( {_SUBJECT})?|mrn|ssn")
 _KIND_ID = re.compile(

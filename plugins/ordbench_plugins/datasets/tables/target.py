@@ -95,9 +95,12 @@ def _by_leading_number(table: Table, name: str) -> list[str] | None:
 
 
 def _off_the_scale(levels: np.ndarray) -> list[float]:
-    """The usual codes for no answer, or one end that is far from an even scale."""
+    """The usual codes for no answer, -1 below a scale from 1, or an end far from an even scale."""
     if codes := likely_codes(levels):
         return list(codes)
+    steps = np.diff(levels)
+    if len(levels) > 3 and levels[0] < 0 < levels[1] and steps[0] > steps[1:].max():
+        return [float(levels[0])]
     for end, rest in ((levels[-1], levels[:-1]), (levels[0], levels[1:])):
         even = len(rest) >= 3 and np.ptp(rest) < 2 * len(rest) * np.diff(rest).min()
         if even and np.abs(rest - end).min() > 3 * np.ptp(rest):
@@ -157,6 +160,10 @@ def _from_numbers(table: Table, name: str, values: np.ndarray, task: str | None)
     levels = np.unique(values[~np.isnan(values)])
     about = f"the target has {len(levels)} distinct values"
     if task is None and not _looks_like_a_scale(levels, len(values)):
+        if np.isin(values, codes).sum() > 1:
+            raise InputError(
+                f"{table.source}: {remarks[0]}; if it is a value, set dataset.task=regression"
+            )
         note = (
             f"{about}, so the task is regression; dataset.bins or dataset.task=ordinal changes it"
         )
