@@ -89,7 +89,9 @@ def preprocessing_in_words(dataset: Dataset, standardize: bool, columns: str) ->
         steps = ["the solver gets the columns as they are"]
     else:
         steps = ["numbers standardised"] * standardize + ["missing numbers filled with the mean"]
-        steps += ["categories one-hot encoded"] * isinstance(dataset.X, pd.DataFrame)
+        kinds = dataset.X.dtypes.items() if isinstance(dataset.X, pd.DataFrame) else ()
+        if any(dtype.kind == "O" and name not in dataset.text for name, dtype in kinds):
+            steps.append("categories one-hot encoded")
         steps += ["text turned into TF-IDF features"] * bool(dataset.text)
     return ", ".join(steps + ["rows weighted"] * (dataset.weights is not None))
 
