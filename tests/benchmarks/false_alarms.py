@@ -10,9 +10,7 @@ import pandas as pd
 from ordbench.report import significance, within
 from ordbench.report.across import Ranking
 
-DATASETS, ROWS, TEST_ROWS, SOLVERS, MOST_SPLITS = 10_000, 100, 30, 6, 30
-RATIO = TEST_ROWS / (ROWS - TEST_ROWS)
-STUDIES = 2000
+DATASETS, STUDIES, ROWS, SOLVERS, MOST_SPLITS = 5000, 4000, 100, 6, 30
 
 
 def least_squares(x, y, new):
@@ -25,48 +23,50 @@ def nearest_neighbour(x, y, new):
     return np.take_along_axis(y, abs(new[..., None] - x[..., None, :]).argmin(axis=-1), -1)
 
 
-def errors(learner, rng):
+def errors(learner, rng, test_rows):
     """One data set's MAE, solvers by splits."""
     x = rng.normal(size=(SOLVERS, ROWS)).astype(np.float32)
     y = np.digitize(x.sum(axis=0), [-2, -0.6, 0.6, 2])
     order = rng.random((MOST_SPLITS, ROWS)).argsort(axis=1)
-    test, train = order[:, :TEST_ROWS], order[:, TEST_ROWS:]
+    test, train = order[:, :test_rows], order[:, test_rows:]
     return abs(learner(x[:, train], y[None, train], x[:, test]) - y[test]).mean(axis=-1)
 
 
-def on_one_dataset(losses):
-    adjusted = within.against_best(losses, RATIO)[2], within.against_one(losses, 0, RATIO)
-    return [(p < significance.ALPHA).any() for p in adjusted]
+def on_one_dataset(losses, test_rows):
+    ratio = test_rows / (ROWS - test_rows)
+    _, published, of_two = within.against_best(losses[:2], ratio)
+    of_all = within.against_best(losses, ratio)[2], within.against_one(losses, 0, ratio)
+    return [(p < significance.ALPHA).any() for p in (of_two, *of_all, published)]
 
 
 def across_datasets(means):
     p = significance.wilcoxon_test(significance.differences_of(means.T[1:], means.T[0]))[1]
     every_pair = Ranking(pd.DataFrame(means)).pairs["significant"].any()
-    return every_pair, significance.holm(p).min() < significance.ALPHA
+    return p[0] < significance.ALPHA, every_pair, significance.holm(p).min() < significance.ALPHA
 
 
 def show(what, outcomes):
-    rates = [f"{rate:.1%}" for own in outcomes for rate in np.mean(own, axis=0)]
-    print("|", " | ".join([what, *rates]), "|", flush=True)
+    print(f"| {what} |", *(f"{rate:.1%} |" for rate in np.mean(outcomes, axis=0)), flush=True)
 
 
 def main():
     rng = np.random.default_rng(0)
-    print("| Test | 2 solvers | with `--against` | 6 solvers | with `--against` |")
+    print("| Test | 2 solvers | 6 solvers | 6, with `--against` | 2, by the published t-test |")
     print("|---|--:|--:|--:|--:|")
-    for learner in (least_squares, nearest_neighbour):
-        losses = np.array([errors(learner, rng) for _ in range(DATASETS)])
-        name = learner.__name__.replace("_", " ")
-        for splits in (3, 5, 10, MOST_SPLITS):
-            outcomes = [[on_one_dataset(own[:k, :splits]) for own in losses] for k in (2, SOLVERS)]
-            show(f"One data set, {splits} splits, {name}", outcomes)
-        if learner is least_squares:
-            means = losses[..., :5].mean(axis=-1)
+    for learner, test_rows in [
+        (nearest_neighbour, 25),
+        *((least_squares, rows) for rows in (75, 50, 10, 25)),
+    ]:
+        losses = np.array([errors(learner, rng, test_rows) for _ in range(DATASETS)])
+        name = learner.__name__.replace("_", " ").capitalize()
+        for splits in (3, 5, MOST_SPLITS):
+            outcomes = [on_one_dataset(own[:, :splits], test_rows) for own in losses]
+            show(f"{name}, {test_rows}% tested, {splits} splits", outcomes)
+    means = losses[..., :5].mean(axis=-1)
     for count in (10, 30):
         # Shuffled solvers, so that drawing from one stock of data sets favours none of them.
         studies = rng.permuted(rng.choice(means, (STUDIES, count)), axis=-1)
-        outcomes = [[across_datasets(own[:, :k]) for own in studies] for k in (2, SOLVERS)]
-        show(f"Across {count} data sets", outcomes)
+        show(f"Across {count} data sets", [across_datasets(own) for own in studies])
 
 
 if __name__ == "__main__":

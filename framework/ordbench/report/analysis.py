@@ -11,7 +11,7 @@ from ordbench.report.across import rank_solvers, ranked_losses
 from ordbench.report.measures import Measure
 from ordbench.report.published import Published
 from ordbench.report.study import Study
-from ordbench.report.within import compare_within, rows_of
+from ordbench.report.within import compare_within, level_with, rows_of
 
 
 class Analysis:
@@ -32,6 +32,13 @@ class Analysis:
         self.cells = compare_within(study.cells(self.metric), self.rows.values())
         self.ranking = rank_solvers(study, self.metric)
         self.published = Published(references, study, measure)
+
+    @cached_property
+    def marked(self) -> pd.DataFrame:
+        """The cells, of which a `contender` is level with `against`, or else with the best."""
+        if self.against is None:
+            return self.cells
+        return level_with(self.cells, self.rows.values(), self.against)
 
     @cached_property
     def all_pairs(self) -> pd.DataFrame:

@@ -70,11 +70,9 @@ def not_ranked(study: Study, metric: str, ranking: Ranking | None) -> list[str]:
         solvers, datasets, reasons = [], list(counted_as), []
     else:
         solvers, datasets = list(ranking.losses.columns), list(ranking.losses.index)
-        reasons = [
-            f"{dataset}, where {gaps.on_dataset(dataset, solvers)}"
-            for dataset in counted_as
-            if dataset not in datasets
-        ]
+        dropped = (name for name in counted_as if name not in datasets)
+        by_reason = grouped(dropped, lambda name: gaps.on_dataset(name, solvers))
+        reasons = [f"{listed(names)}, where {why}" for why, names in by_reason.items()]
     unranked = (name for name in study.solvers if name not in solvers)
     reasons[:0] = [
         f"{listed(names)}, which {_plural(why) if len(names) > 1 else why}"

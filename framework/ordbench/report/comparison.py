@@ -239,62 +239,34 @@ def _labelled(cells: list[Cell]) -> Iterator[Cell]:
 
 
 def _rows(cell: Cell) -> Iterator[tuple[Any, ...]]:
+    """With the fields of COLUMNS. A run with no finished split has one row, with no value."""
     run = cell.run
-    ends = cell.series, cell.source, run.id
-    names = [*run.metrics, *COSTS, *DIAGNOSTICS]
-    values = [(split, split.metrics | split.measures) for split in run.finished]
-    facts = {}
-    for name in names:
-        stale = name in cell.stale_metrics and cell.status in COMPLETE
-        status, detail = (
-            (Status.STALE, cell.stale_metrics[name]) if stale else (cell.status, cell.detail)
-        )
-        whole = all(
-            math.isfinite(own.get(name, math.nan))
-            for split, own in values
-            if split.index < cell.shared
-        )
-        higher = name in run.metrics and run.metrics[name].greater_is_better
-        better = "" if name in DIAGNOSTICS else "higher" if higher else "lower"
-        facts[name] = status.value, detail, better, whole and status in COMPLETE
-    for split, own in values:
+    labels, origin = (cell.solver, cell.dataset), (cell.series, cell.source, run.id)
+    if not run.finished:
+        verdict, blank = (cell.status.value, cell.detail, run.data.task), (None,) * 3
+        yield *labels, *blank, *verdict, *blank, *origin, True, False, cell.ranked
+    verdicts = {name: _verdict(cell, name) for name in [*run.metrics, *COSTS, *DIAGNOSTICS]}
+    measured = [(split, split.metrics | split.measures) for split in run.finished]
+    counted = [values for split, values in measured if split.index < cell.shared]
+    whole = {
+        name: verdict[0] in COMPLETE
+        and all(math.isfinite(values.get(name, math.nan)) for values in counted)
+        for name, verdict in verdicts.items()
+    }
+    for split, values in measured:
         shared = split.index < cell.shared or cell.status not in COMPLETE
-        for name in names:
-            if name in own or name in split.metric_errors:
-                word, detail, better, comparable = facts[name]
-                yield (
-                    *(
-                        cell.solver,
-                        cell.dataset,
-                        split.index,
-                        name,
-                        own.get(name),
-                        word,
-                        detail,
-                        run.data.task,
-                        better,
-                    ),
-                    *(
-                        split.n_train,
-                        split.n_test,
-                        *ends,
-                        shared,
-                        shared and comparable,
-                        cell.ranked,
-                    ),
-                )
-    if not values:
-        blank = (None,) * 3
-        yield (
-            cell.solver,
-            cell.dataset,
-            *blank,
-            cell.status.value,
-            cell.detail,
-            run.data.task,
-            *blank,
-            *ends,
-            True,
-            False,
-            cell.ranked,
-        )
+        place, rest = (*labels, split.index), (split.n_train, split.n_test, *origin, shared)
+        for name, said in verdicts.items():
+            if name in values or name in split.metric_errors:
+                comparable = shared and whole[name]
+                yield *place, name, values.get(name), *said, *rest, comparable, cell.ranked
+
+
+def _verdict(cell: Cell, metric: str) -> tuple[str, str, str, str]:
+    """The status, detail, task and better direction of one metric's rows."""
+    status, detail, run = cell.status, cell.detail, cell.run
+    if metric in cell.stale_metrics and status in COMPLETE:
+        status, detail = Status.STALE, cell.stale_metrics[metric]
+    higher = metric in run.metrics and run.metrics[metric].greater_is_better
+    better = "" if metric in DIAGNOSTICS else "higher" if higher else "lower"
+    return status.value, detail, run.data.task, better

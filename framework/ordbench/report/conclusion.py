@@ -73,6 +73,8 @@ def _against(analysis: Analysis, solver: str) -> Iterator[str]:
         closest = ranked.iloc[0]
     yield _lead(analysis, closest, "splits" if row else "data sets")
     yield from _to_settle(found, len(found), row)
+    if not row:
+        yield from _underlines(analysis)
     if untested := [n for n in analysis.study.solvers if n not in {solver, *found["second"]}]:
         yield f"Too few results beside those of {solver} for this test: {listed(untested)}."
 
@@ -133,25 +135,34 @@ def _within(analysis: Analysis, ranking: Ranking) -> Iterator[str]:
     if own["p"].notna().any():
         text += f", and significantly worse than the best on {(own['p'] < ALPHA).sum() or 'none'}"
     yield text + "."
-    tested, unsettled = cells["p"].count(), cells[cells["contender"]]
-    if len(unsettled) > tested / 2:
-        bests = cells.loc[cells["best"], "mean"].groupby("dataset").first()
-        gaps = unsettled["mean"].sub(bests, level="dataset").abs()
-        dataset, solver = (
-            gaps / unsettled["mean"].abs().add(bests.abs(), level="dataset")
-        ).idxmax()
-        yield (
-            f"An underline is no sign of equality: tests on {own['splits'].min()} splits leave"
-            f" {len(unsettled):,} of {tested:,} differences open, among them"
-            f" {number(cells.loc[(dataset, solver), 'mean'])} for {solver} against"
-            f" {number(bests[dataset])} on {dataset}." + _splits_for(analysis.rows[dataset], solver)
-        )
+    yield from _underlines(analysis)
 
 
-def _splits_for(row: Row, solver: str) -> str:
-    leads = row.losses[row.solvers.index(solver)] - row.losses[row.losses.mean(axis=1).argmin()]
-    count = significance.splits_to_settle(leads, row.test_to_train, math.comb(len(row.solvers), 2))
-    return f" About {count} splits (protocol.repeats) would settle that one." if count else ""
+def _underlines(analysis: Analysis) -> Iterator[str]:
+    """If most cells are underlined, the widest difference among them."""
+    cells = analysis.marked
+    tested, unsettled = analysis.cells["p"].count(), cells[cells["contender"]]
+    if not 0 < tested < 2 * len(unsettled):
+        return
+    solvers = cells.index.get_level_values("solver")
+    marks = cells[solvers == analysis.against] if analysis.against else cells[cells["best"]]
+    marks = marks.reset_index("solver").groupby("dataset").first()
+    gaps = unsettled["mean"].sub(marks["mean"], level="dataset").abs()
+    sizes = unsettled["mean"].abs().add(marks["mean"].abs(), level="dataset")
+    dataset, solver = (gaps / sizes).fillna(0).idxmax()
+    row, (other, score) = analysis.rows[dataset], marks.loc[dataset, ["solver", "mean"]]
+    comparisons = len(row.solvers) - 1 if analysis.against else math.comb(len(row.solvers), 2)
+    count = _splits_for(row, solver, other, comparisons)
+    yield (
+        f"An underline is no sign of equality: tests on single data sets leave {len(unsettled):,}"
+        f" differences open, among them {number(cells.loc[(dataset, solver), 'mean'])} for {solver}"
+        f" against {number(score)} on {dataset}, over {row.losses.shape[1]} splits."
+    ) + f" About {count} splits (protocol.repeats) would settle that one." * bool(count)
+
+
+def _splits_for(row: Row, first: str, second: str, comparisons: int) -> int | None:
+    leads = row.losses[row.solvers.index(second)] - row.losses[row.solvers.index(first)]
+    return significance.splits_to_settle(leads, row.test_to_train, comparisons)
 
 
 def _verdicts(found: pd.DataFrame) -> str:
@@ -203,8 +214,7 @@ def _to_settle(found: pd.DataFrame, comparisons: int, row: Row | None) -> Iterat
         if not pair.wins + pair.losses:
             continue
         if row:
-            first, second = (row.losses[row.solvers.index(n)] for n in (pair.first, pair.second))
-            count = significance.splits_to_settle(second - first, row.test_to_train, comparisons)
+            count = _splits_for(row, pair.first, pair.second, comparisons)
         else:
             datasets = pair.wins + pair.ties + pair.losses
             count = significance.datasets_to_settle(datasets, pair.p, comparisons)

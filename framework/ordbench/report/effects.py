@@ -9,7 +9,13 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ordbench.report.significance import ALPHA, corrected_error, differences_of, sign_flip_cdf
+from ordbench.report.significance import (
+    ALPHA,
+    cautious,
+    corrected_error,
+    differences_of,
+    sign_flip_cdf,
+)
 
 DEFAULT_MARGIN = 0.01
 POSTERIOR_DRAWS = 10_000
@@ -35,13 +41,17 @@ class Effect(NamedTuple):
 def over_splits(
     first: np.ndarray, second: np.ndarray, test_to_train: float, margin: float
 ) -> Effect:
-    """From the losses on one data set, by Corani and Benavoli's correlated t-test."""
+    """From the losses on one data set, by Corani and Benavoli's correlated t-test.
+
+    The interval is as cautious as the test that decides.
+    """
     leads, freedom = differences_of(second, first), len(first) - 1
     lead, error = leads.mean(), float(corrected_error(leads, test_to_train))
     size = (abs(first.mean()) + abs(second.mean())) / 2
     if freedom and not leads.any():
         return Effect(0, 0, 0, 1 - ALPHA, 0, 0, 1, 0)
-    reach = error * scipy.special.stdtrit(freedom, 1 - ALPHA / 2)
+    reach = float(corrected_error(leads, cautious(test_to_train)))
+    reach *= scipy.special.stdtrit(freedom, 1 - ALPHA / 2)
     worse, not_better = scipy.special.stdtr(
         freedom, (np.array([-margin, margin]) * size - lead) / error
     )

@@ -6,7 +6,7 @@ import math
 import re
 import textwrap
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -58,8 +58,10 @@ _COMMANDS = {
         }.items()
     },
 }
+_MINUS = re.compile(r"(?<!\S)\{-\}(?=\d)")
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage[T1]{fontenc}
+\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \usepackage[margin=2cm]{geometry}
 \usepackage{booktabs,graphicx}
 \begin{document}
@@ -176,21 +178,27 @@ def _wrapped(table: Table) -> list[int]:
     return [min(width, most) for width in widths[:words]] + widths[words:]
 
 
-def _pages(table: Table, widths: list[int]) -> Iterator[list[list[Entry]]]:
-    rows: list[list[Entry]] = []
-    lines = 0
-    for row in table.rows:
+def _pages(table: Table, widths: list[int]) -> Iterable[list[list[Entry]]]:
+    """The rows, in pages of even height."""
+
+    def height(row: list[Entry]) -> int:
         lengths = (min(len(entry.text), LONGEST_ENTRY) for entry in row)
-        height = max(
+        return max(
             1 if length < width else math.ceil(1.15 * length / (width - COLUMN_GAP))
             for length, width in zip(lengths, widths, strict=True)
         )
-        if rows and lines + height > MOST_LINES:
-            yield rows
-            rows, lines = [], 0
-        rows.append(row)
-        lines += height
-    yield rows
+
+    heights = [height(row) for row in table.rows]
+    even = sum(heights) / math.ceil((sum(heights) or 1) / MOST_LINES)
+    pages: list[list[list[Entry]]] = [[]]
+    lines = 0
+    for row, own in zip(table.rows, heights, strict=True):
+        if pages[-1] and (lines >= even or lines + own > MOST_LINES):
+            pages.append([])
+            lines = 0
+        pages[-1].append(row)
+        lines += own
+    return pages
 
 
 def _float(table: Table, widths: list[int], cited: Bibliography | None) -> str:
@@ -244,6 +252,8 @@ def _entry(entry: Entry, width: int, cited: Bibliography | None) -> str:
         ems = (width - COLUMN_GAP) * LETTER_EMS
         return rf"\parbox[t]{{{ems:.1f}em}}{{\raggedright {text}{_cite(entry, cited)}\strut}}"
     text = escape(entry.text) + _cite(entry, cited)
+    if "{-}" in text:
+        text = _MINUS.sub("$-$", text)
     if entry.best:
         return rf"\textbf{{{text}}}"
     if entry.published:

@@ -80,7 +80,7 @@ def spaces(cells: list[Cell]) -> Table | None:
     rows = []
     for label, runs in grouped(cells, lambda cell: cell.solver).items():
         tuned = [cell for cell in runs if cell.run.method.space]
-        axes = [(n, _axis(a), c.dataset) for c in tuned for n, a in c.run.method.space.items()]
+        axes = [(n, _axis(a, c), c.dataset) for c in tuned for n, a in c.run.method.space.items()]
         for (name, text), own in grouped(axes, lambda axis: axis[:2]).items():
             where = f" (on {listed(dataset for *_, dataset in own)})" * (len(own) < len(tuned))
             rows.append([label, name, text + where])
@@ -131,7 +131,7 @@ def _settings(values: dict[str, Any], prefix: str) -> str:
     return ", ".join(f"{key.removeprefix(prefix)}={_value(own)}" for key, own in values.items())
 
 
-def _axis(axis: dict[str, Any]) -> str:
+def _axis(axis: dict[str, Any], cell: Cell) -> str:
     if "values" in axis:
         text = (
             ", ".join(map(_value, axis["values"]))
@@ -146,7 +146,8 @@ def _axis(axis: dict[str, Any]) -> str:
             text += f" (widened at most to {' and '.join(map(_value, axis['limits']))})"
         text += ", divided by the number of features" * axis["per_feature"]
     for name, values in axis.get("unless", {}).items():
-        text += f", unless {name} is {' or '.join(map(_value, values))}"
+        if name in cell.run.method.space:
+            text += f", unless {name} is {' or '.join(map(_value, values))}"
     return str(text)
 
 

@@ -119,6 +119,10 @@ def _statistics(lead: Analysis) -> Iterator[Entry]:
         other = lead.against or "the best"
         yield Entry(f" Within a data set, each solver is compared with {other} by the")
         yield cited(" corrected resampled t-test", "nadeau2003inference")
+        yield Entry(
+            ", made more cautious by taking r + min(r, 1/2) for its ratio r of test to"
+            " training rows"
+        )
         yield cited(", with Holm's correction", "holm1979simple")
         yield Entry("." if lead.against else " and an allowance for picking the best afterwards.")
     if len(lead.ranking.losses) > 1:

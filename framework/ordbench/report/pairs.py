@@ -9,7 +9,7 @@ import pandas as pd
 
 from ordbench.report import effects, significance
 from ordbench.report.across import Ranking
-from ordbench.report.within import Row
+from ordbench.report.within import Row, against_one
 
 COLUMNS = ["first", "second", "wins", "ties", "losses", "p", "p_holm", "significant"]
 MOST_SIZED = 200  # each pair's chances take thousands of draws
@@ -46,7 +46,8 @@ def on_dataset(row: Row, solver: str, margin: float) -> pd.DataFrame:
         p = float(significance.corrected_t_test(leads, row.test_to_train)[1])
         effect = effects.over_splits(own, other, row.test_to_train, margin)
         found.append(_pair(solver, rival, leads, p, effect))
-    return _corrected(found)
+    adjusted = against_one(row.losses, row.solvers.index(solver), row.test_to_train)
+    return _corrected(found).assign(significant=adjusted < significance.ALPHA, p_adjusted=adjusted)
 
 
 def _pair(

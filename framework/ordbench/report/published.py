@@ -69,11 +69,11 @@ class Published:
         rival = losses[methods].mean().idxmin()
         ahead = int((losses[solver] < losses[methods].min(axis=1)).sum())
         where = losses.index[0] if len(losses) == 1 else counted(len(losses), "data set")
+        record = f" It is ahead of them all on {ahead} of these data sets." * (len(losses) > 1)
         return [
             f"Beside {counted(len(methods), 'published method')}, {solver} is number {place} of"
             f" {len(alone)} by rank in {self._measure.phrase} on {where}.",
             f"Its mean {self._measure.short} there is {number(means[solver])}, against"
             f" {number(means[rival])} for the best of them, {rival.removesuffix(' (published)')}."
-            + f" It beats them all on {ahead or 'none'} of the data sets." * (len(losses) > 1)
-            + f" These figures are in no test. Source: {self.credit}.",
+            f"{record * bool(ahead)} These figures are in no test. Source: {self.credit}.",
         ]

@@ -17,6 +17,7 @@ EXACT_WILCOXON_LIMIT = 100
 # A deviation this small beside the mean is rounding.
 LEAST_SPREAD = 1e-6
 MOST_SPLITS_ADVISED = 100
+MOST_ADDED_OVERLAP = 0.5
 
 
 def without_noise(values: np.ndarray) -> np.ndarray:
@@ -58,6 +59,16 @@ def corrected_t_test(
     mean = differences.mean(axis=-1)
     t = np.where(mean == 0, 0.0, mean / corrected_error(differences, test_to_train))
     return t, 2 * scipy.special.stdtr(differences.shape[-1] - 1, -np.abs(t))
+
+
+def cautious(test_to_train: float) -> float:
+    """The term for the overlap of splits, in all that decides: doubled, but by no more than a half.
+
+    Nadeau and Bengio leave out that a data set lucky for testing a solver is lucky for training it
+    too, so their test calls equal solvers different up to 9% of the time. With few training rows
+    among many it is cautious already. docs/benchmarks/reports.md has the rates.
+    """
+    return test_to_train + min(test_to_train, MOST_ADDED_OVERLAP)
 
 
 def friedman_test(ranks: np.ndarray) -> tuple[float, float]:
@@ -120,7 +131,10 @@ def datasets_to_settle(datasets: int, p: float, comparisons: int) -> int | None:
 
 def splits_to_settle(differences: np.ndarray, test_to_train: float, comparisons: int) -> int | None:
     """About how many splits like these would make a difference significant, if any number would."""
+    if not differences.std():
+        return None
     counts = np.arange(len(differences) + 1, MOST_SPLITS_ADVISED + 1)
-    t = abs(differences.mean()) / differences.std(ddof=1) / np.sqrt(1 / counts + test_to_train)
+    errors = differences.std(ddof=1) * np.sqrt(1 / counts + cautious(test_to_train))
+    t = abs(differences.mean()) / errors
     enough = counts[2 * scipy.special.stdtr(counts - 1, -t) * comparisons < ALPHA]
     return int(enough[0]) if len(enough) else None

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+from ordbench.report.formatting import ABSENT
+
 
 class Entry(NamedTuple):
     """A piece of text. `citation` is the BibTeX of what it cites."""
@@ -53,12 +55,21 @@ class Table:
                 sum(widths[:words] + widths[start:stop]) <= room for start, stop in pairwise(ends)
             ):
                 break
+
+        def cut(rows: list[list[Entry]], start: int, stop: int) -> list[list[Entry]]:
+            """Later parts leave out the rows that have nothing in them."""
+            return [
+                row[:words] + row[start:stop]
+                for row in rows
+                if start == words or any(entry.text != ABSENT for entry in row[start:stop])
+            ]
+
         return [
             replace(
                 self,
                 header=self.header[:words] + self.header[start:stop],
-                rows=[row[:words] + row[start:stop] for row in self.rows],
-                footer=[row[:words] + row[start:stop] for row in self.footer],
+                rows=cut(self.rows, start, stop),
+                footer=cut(self.footer, start, stop),
             )
             for start, stop in pairwise(ends)
         ]

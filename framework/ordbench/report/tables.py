@@ -16,20 +16,15 @@ from ordbench.report.comparison import Cell
 from ordbench.report.significance import ALPHA
 from ordbench.report.study import Study
 from ordbench.report.table import Entry, Table, table_of_words
-from ordbench.report.within import level_with
 
 MOST_PAIRS = 45
-PAIR_HEADER = [
-    *("Wins / ties / losses", "Lead", "Interval", "Relative", "p", "p (Holm)"),
-    *("Better", "Equal", "Worse"),
-]
+SIZES = ["Wins / ties / losses", "Lead", "Interval", "Relative"]
+CHANCES = ["Better", "Equal", "Worse"]
 
 
 def metric_table(analysis: Analysis) -> Table:
     """Data sets by solvers, and then by published methods."""
-    study, cells, published = analysis.study, analysis.cells, analysis.published
-    if analysis.against:
-        cells = level_with(cells, analysis.rows.values(), analysis.against)
+    study, cells, published = analysis.study, analysis.marked, analysis.published
     runs = study.runs
     entries = {
         (run.dataset, run.solver): Entry(formatting.empty_cell_text(run.status), flawed=True)
@@ -81,7 +76,7 @@ def _how_to_read(cells: pd.DataFrame, against: str | None) -> str:
     if cells["p"].notna().any():
         verdict = f"different from {against}" if against else "worse than the best"
         text += (
-            f" Underlined: not significantly {verdict} (corrected resampled t-test,"
+            f" Underlined: not significantly {verdict} (cautious corrected resampled t-test,"
             f" level {ALPHA} for the whole row)."
         )
     return text
@@ -108,28 +103,35 @@ def pairs_table(analysis: Analysis, pairs: pd.DataFrame) -> Table:
         notes.append(f"These are the first {len(shown)} pairs; pairs.csv has all.")
     if against:
         title, header = f"{against} against each rival in {measure.phrase}", ["Rival"]
-        rows = [[Entry(pair.second), *_pair_entries(pair)] for pair in shown.itertuples()]
+        rows = [
+            [Entry(pair.second), *_pair_entries(pair, pair.p_holm)] for pair in shown.itertuples()
+        ]
     else:
         title, header = f"Each pair of solvers in {measure.phrase}", ["Solver", "Rival"]
-        rows = [[Entry(p.first), Entry(p.second), *_pair_entries(p)] for p in shown.itertuples()]
-    return Table(title, header + PAIR_HEADER, rows, [], notes, len(header), f"{measure.name}-pairs")
+        rows = [
+            [Entry(p.first), Entry(p.second), *_pair_entries(p, p.p_holm)]
+            for p in shown.itertuples()
+        ]
+    columns = [*header, *SIZES, "p", "p (Holm)", *CHANCES]
+    return Table(title, columns, rows, [], notes, len(header), f"{measure.name}-pairs")
 
 
 def rivals_table(analysis: Analysis) -> Table:
     """`against` and each rival on each data set."""
     rows = [
-        [Entry(dataset), Entry(pair.second), *_pair_entries(pair)]
+        [Entry(dataset), Entry(pair.second), *_pair_entries(pair, pair.p_adjusted)]
         for dataset in analysis.study.datasets
         if dataset in analysis.rivals_within
         for pair in analysis.rivals_within[dataset].itertuples()
     ]
     notes = [
-        "Two-sided corrected resampled t-tests over splits, with Holm's correction over the rivals"
-        " on each data set. A difference that is the same on every split cannot be tested.",
+        "Two-sided corrected resampled t-tests over splits. The adjusted p and the interval allow"
+        " more for the overlap of splits, and that p has Holm's correction over the rivals."
+        " A difference that is the same on every split cannot be tested.",
         _how_to_read_pairs(analysis),
     ]
     title = f"{analysis.against} on each data set in {analysis.measure.phrase}"
-    header = ["Data set", "Rival", *PAIR_HEADER]
+    header = ["Data set", "Rival", *SIZES, "p", "p (adjusted)", *CHANCES]
     return Table(title, header, rows, [], notes, 2, f"{analysis.metric}-by-data-set")
 
 
@@ -143,7 +145,7 @@ def _how_to_read_pairs(analysis: Analysis) -> str:
     )
 
 
-def _pair_entries(pair: Any) -> list[Entry]:
+def _pair_entries(pair: Any, corrected: float) -> list[Entry]:
     level = f" ({pair.confidence:.0%})" if pair.confidence < 1 - ALPHA else ""
     return [
         Entry(f"{pair.wins} / {pair.ties} / {pair.losses}"),
@@ -151,7 +153,7 @@ def _pair_entries(pair: Any) -> list[Entry]:
         Entry(formatting.interval(pair.low, pair.high) + level),
         Entry(formatting.percent(pair.relative_lead)),
         Entry(formatting.p_value(pair.p)),
-        Entry(formatting.p_value(pair.p_holm), best=pair.significant),
+        Entry(formatting.p_value(corrected), best=pair.significant),
         *(Entry(formatting.chance(p)) for p in (pair.p_better, pair.p_equal, pair.p_worse)),
     ]
 

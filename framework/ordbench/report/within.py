@@ -10,6 +10,7 @@ import pandas as pd
 
 from ordbench.report.significance import (
     ALPHA,
+    cautious,
     corrected_t_test,
     differences_of,
     holm,
@@ -47,20 +48,21 @@ def rows_of(study: Study, metric: str) -> Iterator[Row]:
 def against_one(losses: np.ndarray, own: int, test_to_train: float) -> np.ndarray:
     """Each other solver's p against this one, with Holm's correction over them."""
     differences = differences_of(np.delete(losses, own, axis=0), losses[own])
-    return holm(corrected_t_test(differences, test_to_train)[1])
+    return holm(corrected_t_test(differences, cautious(test_to_train))[1])
 
 
 def against_best(losses: np.ndarray, test_to_train: float) -> tuple[np.ndarray, ...]:
-    """Which solvers are best, and the others' p against the best: by Holm, and adjusted further.
+    """Which solvers are best, and two p-values of the others against the best, both by Holm.
 
-    The best is picked from k solvers after the fact, so the second p shares the level among k
-    one-sided families, where the first has two.
+    The first is the published test's, and the second decides. As the best is picked from k solvers
+    after the fact, it shares the level among k one-sided families, where the first has two.
     """
     means = without_noise(losses.mean(axis=1))
-    worse, p = means > means.min(), np.full(len(means), np.nan)
+    worse, (published, p) = means > means.min(), np.full((2, len(means)), np.nan)
     differences = differences_of(losses[worse], losses[means.argmin()])
-    p[worse] = holm(corrected_t_test(differences, test_to_train)[1])
-    return ~worse, p, np.minimum(p * len(means) / 2, 1)
+    published[worse] = holm(corrected_t_test(differences, test_to_train)[1])
+    p[worse] = holm(corrected_t_test(differences, cautious(test_to_train))[1])
+    return ~worse, published, np.minimum(p * len(means) / 2, 1)
 
 
 def level_with(cells: pd.DataFrame, rows: Iterable[Row], solver: str) -> pd.DataFrame:

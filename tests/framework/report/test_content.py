@@ -273,14 +273,23 @@ def test_against_corrects_over_the_rivals_alone():
 
 
 def test_against_on_one_data_set_tests_over_splits():
-    shifts = {"mine": 0, "twin": JITTER / 10, "far": JITTER + 0.2, "open": JITTER + 0.025}
+    shifts = {"mine": 0, "twin": JITTER / 10, "far": JITTER + 0.2, "open": JITTER + 0.04}
     runs = [made_up_run(name, "d", BASE + shift) for name, shift in shifts.items()]
     report = report_of(runs, against="mine")
     pairs = report.lead.pairs.set_index("second")
     assert list(pairs["significant"]) == [False, True, False]
+    assert pairs.loc["open", "p_holm"] < 0.05 < pairs.loc["open", "p_adjusted"]
     assert [row_of(report, "d")[name].contender for name in ("far", "open")] == [False, True]
     assert pairs.loc["twin", "p_equal"] > 0.99 > 0.01 > pairs.loc["far", "p_equal"]
     assert re.search(r"splits needed would be about \d+ for open", " ".join(report.findings))
+
+
+@pytest.mark.parametrize("against", [None, "a"])
+def test_a_wide_difference_under_an_underline_is_said(against):
+    runs = [made_up_run("a", d, [1, 1.1, 1]) for d in sets(2)]
+    runs += [made_up_run("b", d, [2, 4, 1.5 + i]) for i, d in enumerate(sets(2))]
+    text = " ".join(report_of(runs, against=against).findings)
+    assert "leave 2 differences open, among them 2.833 for b against 1.033 on set1" in text
 
 
 def stale(run):

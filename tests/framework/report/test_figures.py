@@ -52,6 +52,7 @@ def test_different_data_sets_make_no_scaling_curve():
 
 
 def test_a_crowded_figure_says_what_it_leaves_out():
+    assert tradeoff(selection_of(grid_of_runs("a", "de")), "train_seconds", "time") is None
     selection = selection_of(grid_of_runs([f"_s{i}" for i in range(15)], ["d"]))
     plot = tradeoff(selection, "train_seconds", "time")
     assert "Only the 12 best-ranked solvers" in plot.caption

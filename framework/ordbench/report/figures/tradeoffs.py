@@ -23,7 +23,7 @@ def pareto_front(costs: np.ndarray, losses: np.ndarray) -> np.ndarray:
 def tradeoff(selection: Selection, cost: str, name: str) -> canvas.Plot | None:
     metric, measure = selection.metric, selection.report.measure(cost)
     runs = selection.means(metric, cost)
-    if runs.empty or metric == cost:
+    if metric == cost or not runs["dataset"].duplicated().any():
         return None
     datasets = list(runs["dataset"].unique())
     shown = datasets[: canvas.MOST_PANELS]
