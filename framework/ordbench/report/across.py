@@ -21,7 +21,7 @@ class Ranking:
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
-        return significance.without_noise(self.losses).rank(axis=1)
+        return self.losses.astype(np.float32).rank(axis=1)  # rounded, as in `without_noise`
 
     @cached_property
     def mean_ranks(self) -> pd.Series:

@@ -6,7 +6,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
@@ -143,6 +143,7 @@ def log_scale(panel: Axes, which: str) -> None:
 def _log_ticks(low: float, high: float) -> Iterator[np.ndarray]:
     """Sets of round numbers within the range, each sparser than the last."""
     decades = 10.0 ** np.arange(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    choices: list[Iterable[float]]
     if high / low < 5:
         choices = [MaxNLocator(n, steps=[1, 2, 5, 10]).tick_values(low, high) for n in (4, 2)]
     else:
