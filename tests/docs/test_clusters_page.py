@@ -1,5 +1,7 @@
 import contextlib
 import os
+import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -7,28 +9,35 @@ import sys
 from pathlib import Path
 
 import pytest
+import requests
 
+from ordbench.store.location import SERVER_REMEDY
 from support.docs import block, run_shell
 from support.lab import empty_store, splits, until
 
 PAGE = "docs/clusters.md"
+ADDRESS = "127.0.0.2"  # on loopback, but MLflow trusts it no more than a node's name
 
-pytestmark = pytest.mark.skipif(
+needs_slurm = pytest.mark.skipif(
     not os.environ.get("ORDBENCH_TEST_SLURM"), reason="needs the Slurm that .ci/slurm starts"
 )
 
 
 @pytest.fixture
 def address(lab, monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as free:
+    if sys.platform != "linux":
+        pytest.skip(f"only Linux has {ADDRESS}")
+    with socket.create_server((ADDRESS, 0)) as free:
         port = free.getsockname()[1]
-    monkeypatch.setenv("ADDRESS", "127.0.0.1")
+    monkeypatch.setenv("ADDRESS", ADDRESS)
     monkeypatch.setenv("PORT", str(port))
     monkeypatch.setenv("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    monkeypatch.setenv("MLFLOW_MODEL_CATALOG_URI", "")
+    monkeypatch.setenv("no_proxy", ADDRESS)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     (lab.folder / "server.db").write_bytes(empty_store())
-    lab.uri = f"http://127.0.0.1:{port}"
-    return "127.0.0.1", port
+    lab.uri = f"http://{ADDRESS}:{port}"
+    return ADDRESS, port
 
 
 @contextlib.contextmanager
@@ -49,6 +58,27 @@ def server(address):
         process.wait()
 
 
+def test_the_advice_of_an_error_is_the_pages():
+    command = block(PAGE, "bash", "mlflow server").replace("$PORT", "5000").replace("$", "")
+    assert f"`{shlex.join(shlex.split(command.replace(chr(92), '')))}`" in SERVER_REMEDY
+
+
+@pytest.mark.extras
+def test_the_server_answers_its_nodes_and_its_own_page(lab, address):
+    pytest.importorskip("hydra_plugins.hydra_joblib_launcher")
+    with server(address):
+        command = block(PAGE, "bash", "hydra/launcher=joblib").strip()
+        assert "Launching 2 jobs" in run_shell(f"{command} tracking.uri={lab.uri}", lab.folder)
+        link = lab.call(f"ui --uri {lab.uri}").text
+        found = requests.post(
+            f"{lab.uri}/ajax-api/2.0/mlflow/runs/search",
+            json={"experiment_ids": re.findall(r"experiments/(\d+)", link)},
+            headers={"Origin": lab.uri},
+        )
+    assert {run["info"]["run_name"] for run in found.json()["runs"]} == {"1. ridge", "2. median"}
+
+
+@needs_slurm
 def test_a_study_outlives_its_server_and_ends_on_slurm(lab, address):
     slow = "solver=line solvers.line.seconds=0.3 dataset=toy protocol.repeats=12"
     slow += f" tracking.uri={lab.uri}"

@@ -87,12 +87,15 @@ def main(argv: list[str]) -> int:
 
 def _run(args: argparse.Namespace, nursery: Nursery | None) -> int:
     from ordbench.config.composer import Composer
+    from ordbench.store.location import without_login
 
     registry = load_plugins()
     composer = Composer(registry, args.config_dir, args.config_name)
     sweep = composer.sweep(args.overrides, args.multirun)
     if args.info:
-        composer.hydra.show_info(args.info, composer.normalise(args.overrides))
+        composer.hydra.show_info(
+            args.info, composer.normalise([*map(without_login, args.overrides)])
+        )
         return 0
     if nursery is None:
         from ordbench.cli.show_config import show_config
@@ -115,7 +118,7 @@ def _run(args: argparse.Namespace, nursery: Nursery | None) -> int:
 
 def _say_next(study: Study, outcome: Outcome) -> None:
     from ordbench.modelling.planning import winners
-    from ordbench.store.location import locate
+    from ordbench.store.location import LOGIN_REMEDY, locate
 
     flags = ["--experiment", study.plans[0].record.experiment]
     if study.location != locate():
@@ -123,5 +126,7 @@ def _say_next(study: Study, outcome: Outcome) -> None:
     study.display.say(f"Stored in {study.location}")
     study.display.say(f"Browse: ordbench ui {shlex.join(flags)}")
     study.display.say(f"Report: ordbench report {shlex.join(flags)} --out report")
+    if "--uri" in flags and study.location.login:
+        study.display.say(LOGIN_REMEDY)
     for line in winners(outcome.comparison, study.plans):
         study.display.say(line)

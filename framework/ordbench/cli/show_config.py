@@ -16,6 +16,7 @@ from ordbench.errors import unknown
 from ordbench.identity.values import Describer
 from ordbench.protocol.tuning import searched
 from ordbench.registry import Registry
+from ordbench.store.location import without_login
 
 
 def show_config(
@@ -34,7 +35,7 @@ def show_config(
             master.hydra.runtime.output_dir = "${hydra.sweep.dir}/${hydra.sweep.subdir}"
         documents[0]["hydra"] = OmegaConf.to_container(master.hydra, resolve=resolve)
     shown = [_select(document, key) for document in documents]
-    print(yaml.safe_dump_all(shown, sort_keys=False, allow_unicode=True), end="")
+    print(without_login(yaml.safe_dump_all(shown, sort_keys=False, allow_unicode=True)), end="")
 
 
 def _with_defaults(config: Config, registry: Registry) -> Config:

@@ -25,6 +25,7 @@ from ordbench.config.hydra_loader import HydraLoader
 from ordbench.config.keys import GROUPS, Config, default_config, source_keys
 from ordbench.errors import InputError, unknown
 from ordbench.registry import Registry
+from ordbench.store.location import without_login
 
 T = TypeVar("T")
 
@@ -125,7 +126,8 @@ class Composer:
         own = [o for o in overrides if o not in given]
         if any(o.is_sweep_override() for o in self.hydra.parser.parse_overrides(own)):
             raise InputError("Hydra's own keys take one value each.")
-        master = self._with_stand_ins(partial(self.hydra.master, overrides))
+        # Launchers write this config to disk, and --cfg prints it.
+        master = self._with_stand_ins(partial(self.hydra.master, [*map(without_login, overrides)]))
         HydraConfig.instance().set_config(master)
         _require_effect(Sweep([], master))
         for group, key in VARIANTS.items():

@@ -17,9 +17,10 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from ordbench.export.layout import Layout
-from ordbench.store.location import Location
+from ordbench.store.location import LOGIN_VARIABLES, Location, without_login
 
-SECRETS = ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN")
+USER, PASSWORD = LOGIN_VARIABLES
+SECRETS = (PASSWORD, "MLFLOW_TRACKING_TOKEN")
 # They tell of no one, and are everyday words.
 COMMON_NAMES = {"", "root", "localhost", "127.0.0.1"}
 PART = r"""/[^\s/'"`,;:()<>\[\]{}|\\]+"""
@@ -51,7 +52,7 @@ class Scrubber:
         self._secret = _words(filter(None, secrets))
         self._server = _words([] if location.file else [str(location)])
         names = [*names, socket.gethostname(), uri.hostname or "", uri.username or ""]
-        names.append(os.environ.get("MLFLOW_TRACKING_USERNAME", ""))
+        names.append(os.environ.get(USER, ""))
         with suppress(OSError, KeyError):
             names.append(getpass.getuser())
         names += [name.partition(".")[0] for name in names if not name[:1].isdigit()]
@@ -59,7 +60,7 @@ class Scrubber:
 
     def text(self, text: str) -> str:
         """Without any absolute path."""
-        text = self._server.sub("SERVER", _without_login(text))
+        text = self._server.sub("SERVER", without_login(text))
         return self._path.sub(lambda found: self._moved(found[0]), text) if "/" in text else text
 
     def output(self, text: str) -> str:
@@ -74,7 +75,7 @@ class Scrubber:
             own = any(f"{path}/".startswith(f"{folder}/") for folder in (*self._private, *HOMES))
             return self._moved(found[0]) if own or path.endswith(".py") else found[0]
 
-        return self._path.sub(moved, _without_login(text)) if "/" in text else text
+        return self._path.sub(moved, without_login(text)) if "/" in text else text
 
     def values(self, value: Any, output: bool = False) -> Any:
         """Whatever JSON can hold."""
@@ -124,10 +125,6 @@ class Scrubber:
 def _plain(found: str) -> str:
     path = re.sub(r"^(file://|sqlite:///)", "", found)
     return path if path == found else unquote(path)
-
-
-def _without_login(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s'\"]*@", "", text)
 
 
 def _any_of(texts: Iterable[str]) -> str:

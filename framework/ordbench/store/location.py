@@ -15,11 +15,16 @@ from ordbench.errors import InputError
 
 SQLITE = "sqlite:///"
 DEFAULT_FILE = "mlflow.db"
+LOGIN_VARIABLES = ("MLFLOW_TRACKING_USERNAME", "MLFLOW_TRACKING_PASSWORD")
+LOGIN_REMEDY = f"Give the server's log-in in {' and '.join(LOGIN_VARIABLES)}."
+# A database's password may hold a slash, which a port's number tells from the start of a path.
+LOGIN = re.compile(r"""(?<=://)(?:[^/\s'"]*|[^/\s'":@]*:(?!\d+/)[^\s"]*)@""")
 SERVER_REMEDY = (
     "A SQLite file cannot be shared between machines. On one that all nodes reach, start `mlflow "
     "server --backend-store-uri sqlite:///server.db --artifacts-destination server-artifacts "
-    "--host ADDRESS --port 5000 --allowed-hosts ADDRESS:5000 --workers 1`, where ADDRESS is its "
-    "name on the cluster's own network, and give tracking.uri=http://ADDRESS:5000."
+    "--host ADDRESS --port 5000 --allowed-hosts ADDRESS:5000 --cors-allowed-origins "
+    "http://ADDRESS:5000 --workers 1`, where ADDRESS is its name on the cluster's own network, and "
+    "give tracking.uri=http://ADDRESS:5000."
 )
 
 
@@ -41,17 +46,33 @@ class Location:
             return self.file.parent / ".ordbench" / self.file.name
         return user_state_path("ordbench") / hashlib.sha256(str(self).encode()).hexdigest()[:16]
 
+    @property
+    def is_http(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    @property
+    def login(self) -> dict[str, str]:
+        """The variables that tell MLflow's client what an address's user name and password do."""
+        parts = urlsplit(self.uri if self.is_http else "")
+        given = zip(LOGIN_VARIABLES, (parts.username, parts.password), strict=True)
+        return {name: unquote(value) for name, value in given if value is not None}
+
     def __str__(self) -> str:
-        """The path, or the URI without its user name and password."""
-        if self.file:
-            return str(self.file)
-        parts = urlsplit(self.uri)
-        return parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
+        """The path, or the URI without what may hold a password."""
+        return str(self.file or without_login(self.uri).partition("?")[0])
+
+
+def without_login(text: str) -> str:
+    """With no user name or password in any of its URIs."""
+    return LOGIN.sub("", text)
 
 
 def locate(uri: str | os.PathLike[str] | None = None) -> Location:
     """Read a URI or a SQLite file's path. The default is MLFLOW_TRACKING_URI, else ./mlflow.db."""
-    text = os.fspath(uri or os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_FILE)
+    usual = os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_FILE
+    text = os.fspath(uri or usual)
+    if text.rstrip("/") == without_login(usual).rstrip("/"):  # as a stored command names it
+        text = usual
     query = ""
     if found := re.fullmatch(r"sqlite(?:\+\w+)?:///(?!:memory:|file:)([^?]+)(\?.*)?", text):
         text, query = unquote(found[1]), found[2] or ""
@@ -68,6 +89,10 @@ def locate(uri: str | os.PathLike[str] | None = None) -> Location:
         raise InputError(
             "MLflow has dropped its file store. Give a SQLite file, such as "
             f"tracking.uri={DEFAULT_FILE}, or a server's address."
+        )
+    elif re.match(r"https?://[^/?#]*:[^/?#@]*[/?#].*@", text):
+        raise InputError(
+            f"A password in an address cannot hold /, ? or # as they are. {LOGIN_REMEDY}"
         )
     elif re.match(r"[A-Za-z][\w+.-]+:|databricks(-uc)?$", text):
         return Location(text.rstrip("/"), None)

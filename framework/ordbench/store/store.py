@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import shutil
 import sqlite3
 import sys
@@ -18,7 +17,7 @@ from urllib.parse import unquote, urlsplit
 from ordbench.errors import InputError, one_line, unknown
 from ordbench.records import RunRecord
 from ordbench.store import embedded, quiet_client, schema, set_defaults, tables
-from ordbench.store.location import Location
+from ordbench.store.location import LOGIN_REMEDY, Location, without_login
 from ordbench.store.moved import beside
 from ordbench.store.schema import StoredRun
 
@@ -68,7 +67,9 @@ class Store:
                 not cause.__suppress_context__ and cause.__context__
             ):
                 cause = deeper
-            why = re.sub(r"//[^/\s]*@", "//", one_line(cause))[:300]
+            why = without_login(one_line(cause))[:300]
+            if "error code 401" in why:
+                why = f"it answers 401, for a wrong password or none. {LOGIN_REMEDY}"
             if isinstance(error, ModuleNotFoundError):
                 why = f"it needs a driver: pip install {DRIVERS.get(str(error.name), error.name)}"
             raise StoreError(f"Cannot use the store at {self.location}: {why}") from error

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from unittest.mock import patch
 
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
@@ -84,7 +86,9 @@ def launch(study: Study, sweep: Sweep, hydra: HydraLoader) -> list[RunRecord]:
         remote = Remote([_standalone(study, plan) for plan in plans], 1 if here else None)
         display.say(f"Launching {len(plans)} jobs. Their logs: {sweep.master.hydra.sweep.dir}")
         try:
-            errors = hydra.launch(sweep.master, remote, len(plans))
+            # Jobs inherit the environment, while their configs are written to a shared folder.
+            with patch.dict(os.environ, study.location.login):
+                errors = hydra.launch(sweep.master, remote, len(plans))
         except Exception as error:
             errors = [f"The launcher failed with {one_line(error)[:1000]}"]
         for text in filter(None, errors):
@@ -107,7 +111,8 @@ def launch(study: Study, sweep: Sweep, hydra: HydraLoader) -> list[RunRecord]:
 def _standalone(study: Study, plan: Plan) -> Config:
     """The run's config without the keys that only other runs of the sweep have."""
     config = dict(study.configs[plan.settings])
-    config["tracking"] = {**config["tracking"], "uri": study.location.uri}
+    uri = str(study.location) if study.location.login else study.location.uri
+    config["tracking"] = {**config["tracking"], "uri": uri}
     for group in GROUPS:
         option = getattr(plan.settings, group)
         config[group] = {

@@ -21,6 +21,9 @@ def test_locations(lab, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "sqlite:///other.db")
     assert locate().file == lab.folder / "other.db"
     assert str(locate("http://me:secret@127.0.0.1:1/")) == "http://127.0.0.1:1"
+    assert (
+        str(locate("postgresql://me:se/cr#et@127.0.0.1/x?password=y")) == "postgresql://127.0.0.1/x"
+    )
     with pytest.raises(InputError, match="file store"):
         locate("file:./mlruns")
 
@@ -116,8 +119,9 @@ def test_a_uri_is_read_as_mlflow_reads_it_or_refused(lab):
 def test_a_missing_driver_is_named(lab, monkeypatch):
     for driver in ("psycopg2", "psycopg"):
         monkeypatch.setitem(sys.modules, driver, None)
-    with pytest.raises(InputError, match=r"pip install .?psycopg") as caught:
-        Store(locate("postgresql://me:secret@127.0.0.1:1/runs"))
+    with socket.socket() as ours, pytest.raises(InputError, match=r"install .?psycopg") as caught:
+        ours.bind(("127.0.0.1", 0))
+        Store(locate(f"postgresql://me:secret@127.0.0.1:{ours.getsockname()[1]}/runs"))
     assert "secret" not in str(caught.value)
 
 
