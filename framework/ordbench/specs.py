@@ -230,8 +230,8 @@ class Dataset:
     reading : Reading, optional
         How saved models read raw rows.
     files : sequence of Path, optional
-        The files that were read. A report marks runs as stale once one of a `path` has
-        changed.
+        The files that were read. If they are of a `path` or of a plugin file's loader, a report
+        marks runs as stale once one has changed, and `ordbench export --data` includes them.
     credit : str, optional
         Who made the data, in one line.
     citation : str, optional

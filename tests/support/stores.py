@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import zipfile
 from pathlib import Path
 
@@ -13,7 +14,7 @@ FORMAT_1 = Path(__file__).parents[1] / "released/format_1/runs.json"
 def add_runs(store, records):
     known = {name: number for name, number, _ in store.experiments()}
     with tables.editing(store.location.file) as rows:
-        number = known.get("trial") or rows.create_experiment("trial")
+        number = known.get(name := records[0].experiment) or rows.create_experiment(name)
         for record in records:
             writer.add_whole(rows, number, record)
 
@@ -45,6 +46,12 @@ def shown(store, where, experiment="trial"):
     state = json.loads(view["state"])
     order = f"{state['orderByKey']} {'ASC' if state['orderByAsc'] else 'DESC'}"
     return client.search_runs([number], state["searchFilter"], order_by=[order])
+
+
+def repeating_commands():
+    """The words of each command in an unpacked archive's script."""
+    lines = Path("repeat.sh").read_text().splitlines()
+    return [shlex.split(line.partition(" || ")[0]) for line in lines if "ordbench run" in line]
 
 
 def members(archive):

@@ -92,11 +92,17 @@ class _Export:
                 records.append(record := moved(run, self._layout, self._scrub, self._watched))
                 self._add_run(copy, run, record, models.get(run.id))
         self._archive.write(database, DEFAULT_FILE)
-        lacking = [to for to in self._layout.data.values() if not self._with_data]
-        for name, text in guide.texts(records, lacking, self._layout.installed).items():
+        for name, text in guide.texts(records, self._layout, self._with_data).items():
             self._put(Path(name), text.encode())
-        if lacking:
+        if self._layout.data and not self._with_data:
             self._note("The data is left out. README.md says where it goes; --data puts it in.")
+        if not self._with_data and any(map(_reads_own_data, self._runs)):
+            self._note("The predictions hold the true target of each test row.")
+        for module in self._layout.loaders:
+            self._note(
+                f"{self._layout.code[module]} loads data. If it reads a file that README.md does "
+                "not list, name that in Dataset(files=...), run again and export again."
+            )
         if edited := sorted({name for run in self._runs for name in run.edited.values()}):
             self._note(f"{', '.join(edited)} changed after some runs, which are marked as stale.")
         return list(self._notes)

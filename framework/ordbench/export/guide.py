@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from importlib.metadata import packages_distributions, version
-from pathlib import Path
 
+from ordbench.export.layout import Layout
 from ordbench.records import RunRecord
 from ordbench.report.comparison import compare
 from ordbench.report.markdown import escape
@@ -25,30 +25,39 @@ sh repeat.sh                   # computes only what is missing or has changed
 `repeat.sh` runs the plugin files here, and a saved model is a pickle: use them only if you trust
 their author.
 """
+SCRIPT = """\
+#!/bin/sh
+cd "$(dirname "$0")" || exit
+export MLFLOW_TRACKING_URI=sqlite:///mlflow.db
+failed=0
+{}
+exit $failed
+"""
 
 
-def texts(
-    runs: Sequence[RunRecord], lacking: Sequence[Path], installed: Collection[str]
-) -> dict[str, str]:
-    """Each file's text. `lacking` is the data that was left out."""
+def texts(runs: Sequence[RunRecord], layout: Layout, with_data: bool) -> dict[str, str]:
+    """Each file's text."""
     counting = [cell.run for cell in compare(runs).cells]
     count = f"{len(counting)} run{'s' * (len(counting) > 1)}"
     readme = README.format(title=escape(runs[0].experiment), count=count)
-    if lacking:
+    if layout.data:
         digests = {f.path: f.version for run in counting for f in run.watched if f.names is None}
-        readme += "\nThe data is not included. The commands look for it here:\n\n"
-        for place in map(str, lacking):
+        readme += (
+            f"\nThe data is {'not ' * (not with_data)}included. The commands read it here:\n\n"
+        )
+        for place in map(str, layout.data.values()):
             check = f" (its SHA-256 starts with {digests[place]})" if place in digests else ""
             readme += f"- {escape(place)}{check}\n"
     commands = [
-        run.command or f"# Made by run_study, of Python objects: {' '.join(run.name.split())}"
+        f"{run.command} || failed=1"
+        if run.command
+        else f"# Made by run_study, of Python objects: {' '.join(run.name.split())}"
         for run in counting
     ]
-    home = "export MLFLOW_TRACKING_URI=sqlite:///mlflow.db"
     return {
         "README.md": readme,
-        "repeat.sh": "\n".join(["#!/bin/sh", 'cd "$(dirname "$0")" || exit', home, *commands, ""]),
-        "requirements.txt": _requirements(counting, installed),
+        "repeat.sh": SCRIPT.format("\n".join(commands)),
+        "requirements.txt": _requirements(counting, layout.installed),
     }
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ordbench.config.grammar import format_value
-from ordbench.export.layout import PLUGINS, Layout, plugin_files
+from ordbench.export.layout import PLUGINS, Layout, plugin_files, watched_paths
 from ordbench.export.scrubbing import Scrubber
 from ordbench.records import RunKey, RunRecord, SplitResult, Watched
 
@@ -42,7 +42,7 @@ def moved(
 def _command(run: RunRecord, key: RunKey, layout: Layout, scrub: Scrubber) -> str:
     """For the archive's own folder, and the store in it."""
     plugins = [layout.found(path) for path in plugin_files(run)]
-    modules = [layout.found(file.path) for file in run.watched if file.names is not None]
+    modules = [layout.found(path) for path in watched_paths(run, code=True)]
     roots = {layout.root_of(file) for file in modules if file in layout.code}
     variables = {
         "PYTHONPATH=": sorted(layout.roots[r] for r in roots - {f.parent for f in plugins} if r),

@@ -167,9 +167,9 @@ class Planner:
         )
         dataset = data.spec.load(**data.values | ({"path": str(path.expanduser())} if path else {}))
         require_valid_dataset(dataset)
-        if path:
+        if path or (data.origin and data.origin.file):
             others = {Path(file).resolve() for file in dataset.files} - {
-                path.expanduser().resolve()
+                path and path.expanduser().resolve()
             }
             watched += self.parts.of_files("data", sorted(others))
         contents, features = digest_dataset(dataset)

@@ -24,7 +24,7 @@ from ordbench.store.store import Store
 from ordbench.study.reading import read_experiment
 from support.lab import forget_modules
 from support.made_up_runs import made_up_run
-from support.stores import FORMAT_1, add_runs, members
+from support.stores import FORMAT_1, add_runs, members, repeating_commands
 
 USER, HOST, CELL = "adalovelace", "analytical-engine", 0.7312946
 PLUGIN = """
@@ -36,7 +36,8 @@ from parts.sizes import ALPHA
 
 class Chatty(Ridge):
     def fit(self, X, y):
-        print("in", os.getcwd(), "as", os.environ["LOGNAME"], "on", "-".join(["analytical", "engine"]))
+        host = "-".join(["analytical", "engine"])
+        print("in", os.getcwd(), "as", os.environ["LOGNAME"], "on", host)
         warnings.warn(f"see {{__file__}}")
         if self.alpha < 0:
             open(os.path.expanduser("~/absent.bin"))
@@ -114,15 +115,50 @@ def test_an_archive_names_no_one_and_gives_the_same_results_and_working_commands
             results().drop(columns="detail"), before.drop(columns="detail")
         )
     with unpacked("whole.zip"):
-        [command] = [
-            line for line in Path("repeat.sh").read_text().splitlines() if "chatty" in line
-        ]
-        plugins, _, *words = shlex.split(command)
+        [(plugins, _, *words)] = [own for own in repeating_commands() if "solver=chatty" in own]
         monkeypatch.setenv(*plugins.split("="))
         assert "1 of 1 runs were already stored" in lab.call(words).text
         monkeypatch.setenv("MLFLOW_TRACKING_URI", locate().uri)
         model = mlflow.pyfunc.load_model(f"runs:/{before.run_id[0]}/model")
         assert np.corrcoef(model.predict(rows[["x"]]), rows.y)[0, 1] > 0.95
+
+
+LOADER = """
+from pathlib import Path
+import pandas as pd
+import ordbench
+
+def load():
+    Path(__file__).with_name("password.txt").exists()
+    declared = Path(__file__).parent / "more" / "y.csv"
+    X, y = pd.read_csv(Path(__file__).with_name("x.csv")), pd.read_csv(declared)["y"].to_numpy()
+    return ordbench.Dataset(X, y, files=[declared])
+
+@ordbench.hookimpl
+def ordbench_datasets():
+    yield ordbench.DatasetSpec("own", load)
+"""
+
+
+def test_the_files_that_a_plugin_loads_are_data(lab, tmp_path, monkeypatch):
+    lab.write("../code/password.txt", "secret")
+    for name in ("x", "more/y"):
+        lab.write(f"../code/{name}.csv", "\n".join([name[-1], *map(str, np.linspace(0, 1, 40))]))
+    monkeypatch.setenv("ORDBENCH_PLUGINS", str(lab.write("../code/own.py", LOADER).resolve()))
+    lab.run("solver=median dataset=own protocol.repeats=1")
+    assert "hold the true target" in lab.call("export --out bare.zip").text
+    assert "plugins/own.py loads data" in lab.call("export --out whole.zip --data").text
+    bare = members("bare.zip")
+    assert members("whole.zip").keys() - bare.keys() >= {"plugins/x.csv", "plugins/more/y.csv"}
+    assert "plugins/password.txt" not in members("whole.zip")
+    assert b"plugins/x.csv" in bare["README.md"]
+
+    (tmp_path / "code").rename(tmp_path / "gone")
+    forget_modules(tmp_path)
+    with unpacked("whole.zip"):
+        [(plugins, _, *words)] = repeating_commands()
+        monkeypatch.setenv(*plugins.split("="))
+        assert "already stored" in lab.call(words).text
 
 
 def test_a_study_of_format_1(lab):

@@ -18,8 +18,8 @@ from ordbench.store import leaderboard
 from ordbench.store.location import locate
 from ordbench.store.server import HOST, LIGHT, free_port
 from ordbench.store.store import Store
-from support.lab import empty_store, until
-from support.stores import members, shown
+from support.lab import empty_store, forget_modules, until
+from support.stores import members, repeating_commands, shown
 
 pytestmark = pytest.mark.extras
 
@@ -66,14 +66,14 @@ def server(tmp_path_factory):
 
 def secrets_in(*folders):
     files = [f for folder in folders for f in folder.rglob("*") if f.is_file()]
-    contents = {f.name: f.read_bytes() for f in files if not f.name.startswith(("auth.", "log"))}
+    contents = {str(f): f.read_bytes() for f in files if not f.name.startswith("auth.")}
     for file in files:
         contents |= members(file) if file.suffix == ".zip" else {}
     # The server itself notes which of its users made a run.
     return [
         (name, secret)
         for name, text in contents.items()
-        for secret in (SECRETS[1:] if name == "mlflow.db" and USER.encode() in text else SECRETS)
+        for secret in (SECRETS[1:] if "/server" in name else SECRETS)
         if secret.encode() in text
     ]
 
@@ -92,8 +92,8 @@ def test_no_credential_is_kept_or_shown_and_what_is_printed_works(
         for name, value in login.items() if way == "login_variables" else ():
             monkeypatch.setenv(name, value)
     said = [lab.run(f"{STUDY} {key} tracking.experiment={way}")]
-    said.append(lab.run(f"solver=line dataset=toy {key} --cfg job"))
-    browse, report = (line for line in re.findall(r": ordbench (.*)", said[0]))
+    said.append(lab.run(f"solver=line dataset=toy {key} --cfg all"))
+    browse, report = re.findall(r"(?:Browse|Report): ordbench (.*)", said[0])
     if way == "key":  # The commands cannot hold the password, so they must say where it goes.
         refused = lab.call(report)
         assert refused.status == 2
@@ -126,20 +126,34 @@ def test_no_credential_is_kept_or_shown_and_what_is_printed_works(
         archive.extractall(tmp_path / "elsewhere")
     results = Path("report/results.csv").read_bytes()
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+    Path("lab_plugin.py").unlink()  # This process would still find it under that name.
     with contextlib.chdir(tmp_path / "elsewhere"):
         monkeypatch.setenv("ORDBENCH_PLUGINS", "plugins/lab_plugin.py")
         assert lab.call("report").status == 0
         assert Path("report/results.csv").read_bytes() == results
-        for command in Path("repeat.sh").read_text().splitlines()[3:]:
-            assert "already stored" in lab.call(shlex.split(command)[2:]).text
+        for command in repeating_commands():
+            forget_modules(tmp_path)
+            assert "already stored" in lab.call(command[2:]).text
 
 
 def test_a_wrong_password_is_refused_in_one_line_that_does_not_repeat_it(server, lab):
-    uri = f"http://{USER}:wr0ng-passw0rd@{server[0]}"
-    for command in (f"run {STUDY} tracking.uri=", "ui --uri ", "export --out s.zip --uri "):
-        done = lab.call(command + uri)
-        assert (done.status, "401" in done.text.splitlines()[-1]) == (2, True), done.text
-        assert "wr0ng" not in done.text
+    for password, cause in [("wr0ng-passw0rd", "401"), ("wr0ng/passw0rd", "cannot hold /")]:
+        uri = f"http://{USER}:{password}@{server[0]}"
+        for command in (f"run {STUDY} tracking.uri=", "ui --uri ", "export --out s.zip --uri "):
+            done = lab.call(command + uri)
+            assert (done.status, cause in done.text.splitlines()[-1]) == (2, True), done.text
+            assert "wr0ng" not in done.text
+
+
+def test_a_launcher_writes_no_credential_for_its_jobs(server, lab, tmp_path):
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    where = f"tracking.uri=http://{USER}:{SECRETS[2]}@{server[0]} tracking.experiment=jobs"
+    lab.run(
+        f"-m solver=median dataset=toy protocol.repeats=1 {where} hydra/launcher=submitit_local"
+    )
+    assert list(lab.folder.rglob("*_submitted.pkl"))
+    assert secrets_in(tmp_path) == []
+    assert "MLFLOW_TRACKING_PASSWORD" not in os.environ
 
 
 def test_marks_are_withdrawn_on_a_server(server, lab):
