@@ -6,6 +6,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+# Else a long command in a run's description pushes the run's status off the page.
+STYLE = "pre, pre code { white-space: pre-wrap !important; overflow-wrap: anywhere }"
+
 
 def create_app() -> Any:
     from mlflow.server import app
@@ -13,6 +16,6 @@ def create_app() -> Any:
 
     script = files(__package__).joinpath("app.js").read_text(encoding="utf-8")
     page = Path(str(app.static_folder), "index.html").read_text(encoding="utf-8")
-    page = page.replace("<head>", f"<head><script>{script}</script>", 1)
+    page = page.replace("<head>", f"<head><script>{script}</script><style>{STYLE}</style>", 1)
     app.view_functions["serve"] = lambda: (page, {"Cache-Control": "no-store"})
     return create_fastapi_app(app)

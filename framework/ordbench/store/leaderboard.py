@@ -62,20 +62,26 @@ class Standing:
     entries: list[Entry]
     solvers: list[Solver] = field(default_factory=list)
     datasets: dict[str, str] = field(default_factory=dict)
-    summary: str = ""
+    summary: str = "No run has a score to rank."
     caveats: str = ""
 
 
-def chosen_metric(store: Store, experiment: str) -> str | None:
+def _own_tags(store: Store, experiment: str) -> dict[str, str]:
     with pen_for(store) as pen:
-        return pen.experiment_tags(store.experiment_id(experiment)).get(METRIC_TAG)
+        return pen.experiment_tags(store.experiment_id(experiment))
+
+
+def chosen_metric(store: Store, experiment: str) -> str | None:
+    return _own_tags(store, experiment).get(METRIC_TAG)
+
+
+def has_standing(store: Store, experiment: str) -> bool:
+    return STANDING_TAG in _own_tags(store, experiment)
 
 
 def route(store: Store, experiment: str) -> str:
     """To the standing, or with no score at all to the runs and their causes."""
-    own = store.experiment_id(experiment)
-    with pen_for(store) as pen:
-        tags = pen.experiment_tags(own)
+    own, tags = store.experiment_id(experiment), _own_tags(store, experiment)
     if VIEW_TAG + MAIN not in tags:  # The store could not be written.
         return views.route(own).partition("&")[0]
     scored = any(key.startswith(f"{VIEW_TAG}{MAIN}-set-") for key in tags)

@@ -23,6 +23,7 @@ from ordbench.store.tables import NAME_TAG, Point, Tables
 
 MODEL = "model"
 NOTE_TAG = "mlflow.note.content"
+NO_SCORE = "**Not finished, so it has no score.** Each split/ value is of one split alone.\n\n"
 MOST_TRACE_POINTS = 200
 MLFLOW_STATUS = {
     Status.FINISHED: "FINISHED",
@@ -184,7 +185,8 @@ def _tags(record: RunRecord) -> dict[str, str]:
     tags |= {schema.HOST_TAG: socket.gethostname()} if record.running else {}
     if command := record.command:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
-        tags[NOTE_TAG] = f"To repeat this run:\n\n{fence}\n{command}\n{fence}"
+        warning = NO_SCORE * (len(record.finished) < record.planned)
+        tags[NOTE_TAG] = f"{warning}To repeat this run:\n\n{fence}\n{command}\n{fence}"
     for name in dict.fromkeys(name for split in record.finished for name in split.chosen):
         values = [split.chosen.get(name, "-") for split in record.finished]
         text = ", ".join(f"{v:.4g}" if isinstance(v, float) else str(v) for v in values)

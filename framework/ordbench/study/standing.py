@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 
 import pandas as pd
 from filelock import FileLock
 
 from ordbench.errors import InputError
+from ordbench.identity.basis import with_edits
 from ordbench.records import RunRecord, Status, is_replaced
 from ordbench.report import markdown
 from ordbench.report.across import Ranking, rank_solvers
@@ -19,9 +22,9 @@ from ordbench.store.leaderboard import Entry, Solver, Standing
 from ordbench.store.location import Location
 from ordbench.store.store import Store
 from ordbench.store.views import COST
-from ordbench.study.reading import read_experiment
 
 MOST_NAMED = 3
+BUSY_SHARE = 0.05  # of its time that `follow` works, so that it does not slow a sweep
 STALE, SUPERSEDED = " (stale)", " (superseded)"
 
 
@@ -29,26 +32,36 @@ STALE, SUPERSEDED = " (stale)", " (superseded)"
 def kept_current(
     location: Location, experiments: Iterable[str], say: Callable[[str], None]
 ) -> Iterator[None]:
-    """Publish after the block, or after Ctrl-C in it. Runs are worth more than their standing, so
-    a failure is only said."""
-
-    def publish_all() -> None:
-        store = Store(location)
-        for name in dict.fromkeys(experiments):
-            with store.explained():
-                metric = leaderboard.chosen_metric(store, name)
-            publish(store, name, metric, strict=False)
-
+    """Refresh after the block, or after Ctrl-C in it."""
     try:
         yield
     except KeyboardInterrupt:
-        with suppress(InputError):
-            publish_all()
+        refresh(location, experiments, lambda _: None)
         raise
-    try:
-        publish_all()
-    except InputError as error:
-        say(f"The standing in MLflow's UI was not updated. {error}")
+    refresh(location, experiments, say)
+
+
+def refresh(location: Location, experiments: Iterable[str], say: Callable[[str], None]) -> None:
+    """Publish each by the metric last chosen for it. Runs are worth more than their standing, so a
+    failure is only said."""
+    for name in dict.fromkeys(experiments):
+        try:
+            with (store := Store(location)).explained():
+                publish(store, name, leaderboard.chosen_metric(store, name), strict=False)
+        except InputError as error:
+            say(f"The standing in MLflow's UI was not updated. {error}")
+
+
+def follow(store: Store, alive: Callable[[], bool], say: Callable[[str], None]) -> None:
+    """Refresh all of a file's experiments whenever it changes, as when the UI deletes a run."""
+    file, seen, due, say_once = store.location.file, 0, 0.0, cache(say)
+    while file and alive():
+        with suppress(InputError), store.explained():
+            if (start := time.monotonic()) >= due and seen != (changed := file.stat().st_mtime_ns):
+                active = [name for name, _, stage in store.experiments() if stage == "active"]
+                refresh(store.location, active, say_once)
+                seen, due = changed, start + (time.monotonic() - start) / BUSY_SHARE
+        time.sleep(0.5)
 
 
 def publish(store: Store, experiment: str, metric: str | None, *, strict: bool = True) -> None:
@@ -57,8 +70,10 @@ def publish(store: Store, experiment: str, metric: str | None, *, strict: bool =
         store.location.state.mkdir(parents=True, exist_ok=True)
         # Read under the lock, or else the slower of two commands would write the older standing.
         with FileLock(store.location.state / "standing.lock"):
-            standing = standing_of(read_experiment(store, experiment), metric, strict)
-            leaderboard.show(store, experiment, standing, metric)
+            runs = list(with_edits(store.runs(experiment), store.location.folder))
+            if runs or leaderboard.has_standing(store, experiment):
+                standing = standing_of(runs, metric, strict) if runs else Standing(None, [])
+                leaderboard.show(store, experiment, standing, metric)
 
 
 def standing_of(runs: Sequence[RunRecord], asked: str | None, strict: bool = True) -> Standing:
@@ -85,7 +100,7 @@ def standing_of(runs: Sequence[RunRecord], asked: str | None, strict: bool = Tru
     counting = {entry.run.key.digest: entry.run for entry in cells}
     others = [_passed_over(run, counting) for run in runs if run.id not in entries]
     if not metric or not scores.size:
-        return Standing(metric, cells + others, summary="No run has a score to rank.")
+        return Standing(metric, cells + others)
     ranking = rank_solvers(study, metric)
     counted = scores if ranking is None else scores.loc[ranking.losses.index]
     return Standing(

@@ -1,5 +1,6 @@
 """The standing and the views, as MLflow's own client finds them."""
 
+import itertools
 import json
 import re
 import socket
@@ -13,10 +14,10 @@ from ordbench.records import Watched
 from ordbench.report.across import rank_solvers
 from ordbench.report.comparison import compare
 from ordbench.report.study import Study
-from ordbench.store import leaderboard, schema, tables, writer
+from ordbench.store import embedded, leaderboard, schema, tables, writer
 from ordbench.store.location import locate
-from ordbench.store.store import Store
-from ordbench.study.standing import publish
+from ordbench.store.store import Store, StoreError
+from ordbench.study.standing import follow, publish
 from support.made_up_runs import grid_of_runs, made_up_run
 from support.stores import add_format_1, add_runs, shown
 
@@ -156,6 +157,25 @@ def test_a_run_keeps_the_standing_and_its_metric_current_without_mlflow(lab, mon
     assert Path("mlflow.db").read_bytes() == before
 
 
+def test_a_served_store_follows_deletions_in_every_experiment(lab, monkeypatch):
+    monkeypatch.setattr("ordbench.study.standing.BUSY_SHARE", 1)
+    add_runs(store := Store(locate()), runs := grid_of_runs(["a", "b"], ["d"]))
+    lab.client.create_run(theirs := lab.client.create_experiment("theirs"))
+    said = []
+
+    def deleting():
+        yield True
+        route = leaderboard.route(store, "trial")
+        for run, left in zip(runs, (["b"], []), strict=True):
+            lab.client.delete_run(run.id)
+            while names(shown(store, route)) != left:
+                yield True
+        yield False
+
+    follow(store, itertools.islice(deleting(), 300).__next__, said.append)
+    assert (said, lab.client.get_experiment(theirs).tags) == ([], {})
+
+
 def test_a_standing_that_cannot_be_written_fails_no_run(lab, monkeypatch):
     def refuse(*_):
         raise OSError("read-only")
@@ -163,6 +183,21 @@ def test_a_standing_that_cannot_be_written_fails_no_run(lab, monkeypatch):
     monkeypatch.setattr(tables.Tables, "experiment_tags", refuse)
     assert "standing in MLflow's UI was not updated" in lab.run(LINE)
     assert [run.data.tags[schema.STATUS_TAG] for run in lab.runs()] == ["finished"] * 2
+
+
+def test_a_later_mlflows_columns_are_left_to_their_defaults_or_nothing_is_written(lab):
+    runs, file = grid_of_runs(["a", "b"], ["d"]), lab.folder / "mlflow.db"
+    with embedded.opened(file) as database:
+        database.execute("ALTER TABLE runs ADD COLUMN kind TEXT NOT NULL DEFAULT 'usual'")
+    store = published(runs[:1])
+    add_runs(store, runs[1:])
+    with embedded.opened(file) as database:
+        refusal = "SELECT RAISE(FAIL, 'a new rule')"
+        database.execute(f"CREATE TRIGGER new BEFORE INSERT ON metrics BEGIN {refusal}; END")
+    before = file.read_bytes()
+    with pytest.raises(StoreError, match="a new rule"):
+        publish(store, "trial", None)
+    assert file.read_bytes() == before
 
 
 def test_a_refused_command_changes_nothing(lab):
