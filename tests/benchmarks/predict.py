@@ -1,4 +1,7 @@
-"""Times `ordbench predict` on a million rows, against pandas and the estimator's own `predict`."""
+"""Times `ordbench predict` on a million rows, against pandas and the estimator's own `predict`.
+
+The arguments are solvers. With none, it times `fit` and `predict` on small and large tables.
+"""
 
 import os
 import subprocess
@@ -18,7 +21,7 @@ from ordbench.store import models
 
 ROWS, TRAINING_ROWS = 1_000_000, 2000
 GRADES = ["low", "mid", "high"]
-SOLVERS = sys.argv[1:] or ["ridge", "svor_imc"]
+FITS = [("ridge", 400), ("svor_imc", 400), ("ridge", ROWS)]
 # Each prints the seconds of its work, those that are not to count, and its peak memory.
 START = """
 import sys
@@ -54,22 +57,30 @@ def table():
     return rows.assign(grade=pd.qcut(level, 3, labels=GRADES))
 
 
+def write(rows, name):
+    plain = pa.Table.from_pandas(rows, preserve_index=False)
+    csv.write_csv(plain, name, csv.WriteOptions(quoting_style="none"))
+
+
+def timed(*arguments):
+    start = time.perf_counter()
+    printed = subprocess.check_output([sys.executable, *arguments])
+    return time.perf_counter() - start, printed
+
+
 def measured(script, folder):
     """The seconds of the whole process, those after start-up, and the peak in MB."""
-    start = time.perf_counter()
-    printed = subprocess.check_output([sys.executable, "-c", START + script, folder])
+    seconds, printed = timed("-c", START + script, folder)
     work, pause, peak = map(float, printed.split()[-3:])
-    return time.perf_counter() - start - pause, work, peak / 1e6
+    return seconds - pause, work, peak / 1e6
 
 
-def main():
-    rows = table()
-    rows[:TRAINING_ROWS].to_csv("train.csv", index=False)
-    options = csv.WriteOptions(quoting_style="none")
-    csv.write_csv(pa.Table.from_pandas(rows.drop(columns="grade")), "new.csv", options)
+def against_pandas(rows, solvers):
+    write(rows[:TRAINING_ROWS], "train.csv")
+    write(rows.drop(columns="grade"), "new.csv")
     print("| Solver | pandas and `predict` | `ordbench predict` | Ratio | Peak memory |")
     print("|---|--:|--:|--:|--:|")
-    for solver in SOLVERS:
+    for solver in solvers:
         model = ordbench.fit_model(
             solver, Path("train.csv"), order=GRADES, tuning="none", quiet=True
         )
@@ -82,7 +93,19 @@ def main():
         print(f"| `{solver}` | {' | '.join(times)} | {ratios} | {ours[2]:.0f} MB |", flush=True)
 
 
+def whole_commands(rows):
+    write(rows[:10], "new.csv")
+    print("| Solver | Training rows | `ordbench fit` | `ordbench predict`, 10 rows |")
+    print("|---|--:|--:|--:|")
+    for solver, count in FITS:
+        write(rows[:count], "train.csv")
+        keys = f"solver={solver} dataset=file dataset.path=train.csv dataset.order=[low,mid,high]"
+        commands = f"fit --out model {keys}", "predict model new.csv --out out.csv"
+        times = [f"{timed('-m', 'ordbench', *line.split())[0]:.1f} s" for line in commands]
+        print(f"| `{solver}` | {count:,} | {' | '.join(times)} |", flush=True)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["XDG_STATE_HOME"] = folder
-        main()
+        against_pandas(table(), sys.argv[1:]) if sys.argv[1:] else whole_commands(table())

@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pandas as pd
 
-from ordbench.modelling.jobs import NO_TUNING, tune_and_fit
-from ordbench.protocol.recipe import Recipe
+from ordbench.modelling.jobs import tune_and_fit
+from ordbench.protocol.recipe import Recipe, Tuning
 from ordbench.protocol.splits import Splitting
-from ordbench.specs import MetricSpec, SolverSpec
+from ordbench.specs import MetricSpec, SolverSpec, TunerSpec
 from ordbench.store import models
 
 GRADES = ["low", "mid", "high"]
@@ -41,7 +41,7 @@ def write_german(table, path):
 
 def pipeline_of(estimator, dataset, rows=None, columns="numbers"):
     spec = SolverSpec("solver", estimator, columns=columns)
-    recipe = Recipe(spec, {}, [MAE], Splitting(None), NO_TUNING)
+    recipe = Recipe(spec, {}, [MAE], Splitting(None), Tuning(TunerSpec("none", None)))
     rows = np.arange(len(dataset.y)) if rows is None else rows
     return tune_and_fit(recipe, dataset, rows, 0).pipeline
 

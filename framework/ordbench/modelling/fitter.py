@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import pickle
+import shutil
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import closing, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,6 @@ from ordbench.modelling.planning import memory_limit, memory_needed, plan_final
 from ordbench.protocol.datasets import one_copy
 from ordbench.protocol.splits import Split
 from ordbench.registry import Registry
-from ordbench.store.models import pickled, save_model
 from ordbench.study.display import Display
 from ordbench.study.plan import Plan
 from ordbench.workers.interrupts import deferred_interrupts
@@ -56,19 +57,29 @@ def fit_final(
         display.say(note)
     display.say(f"Fitting {plan.settings.solver.label} on all {len(rows):,} rows.")
     whole = Split(0, plan.splits[0].seed, rows, np.zeros(0, np.intp))
-    if nursery:
-        fitted, *held_out = _compute(plan, [whole, *(plan.splits if out else ())], nursery, display)
-    else:
-        with threadpool_limits(plan.settings.general.threads):
-            fitted = tune_and_fit(plan.recipe, plan.dataset, rows, whole.seed)
-    for remark in fitted.remarks:
-        display.say(f"warning: {remark}", "yellow")
-    if out:
-        _save(plan, fitted, held_out, out, display)
+    with tempfile.TemporaryDirectory() as scratch:
+        model = out and Path(scratch, "model")
+        if nursery:
+            splits = [whole, *(plan.splits if out else ())]
+            fitted, *held_out = _compute(plan, splits, nursery, display, Path(scratch), model)
+        else:
+            with threadpool_limits(plan.settings.general.threads):
+                fitted = tune_and_fit(plan.recipe, plan.dataset, rows, whole.seed)
+        for remark in fitted.remarks:
+            display.say(f"warning: {remark}", "yellow")
+        if out and model:
+            _publish(plan, fitted, held_out, model, out, display)
     return plan, fitted
 
 
-def _compute(plan: Plan, splits: list[Split], nursery: Nursery, display: Display) -> list[Any]:
+def _compute(
+    plan: Plan,
+    splits: list[Split],
+    nursery: Nursery,
+    display: Display,
+    scratch: Path,
+    model: Path | None,
+) -> list[Any]:
     general = plan.settings.general
     size = general.workers or max(1, usable_cores() // general.threads)
     # Forking is safe only where no library has started threads.
@@ -77,18 +88,19 @@ def _compute(plan: Plan, splits: list[Split], nursery: Nursery, display: Display
     live = display.console.is_terminal and not display.console.quiet
     with (
         deferred_interrupts() as check_interrupt,
-        tempfile.TemporaryDirectory() as scratch,
         closing(Pool(nursery, size)) as pool,
         display.console.status("tuning and fitting") if live else nullcontext(),
     ):
         jobs = [
-            Job(plan.recipe, split, general.threads, lanes, Path(scratch, f"{number}.pkl"))
+            Job(plan.recipe, split, general.threads, lanes, scratch / f"{number}.pkl", model)
             for number, split in enumerate(splits)
         ]
         pending = {
             pool.submit(Call(job, plan.dataset, job.answer.with_suffix(".txt"), *limits)): job
             for job in jobs
         }
+        if model:
+            import_module("ordbench.modelling.page")  # while there is nothing else to do
         while pending:
             check_interrupt()
             for future in wait(pending, TICK_SECONDS, FIRST_COMPLETED).done:
@@ -106,14 +118,15 @@ def _failure(plan: Plan, job: Job, cause: str) -> FitError:
     return error
 
 
-def _save(plan: Plan, fitted: Fitted, held_out: list[HeldOut], out: Path, display: Display) -> None:
+def _publish(
+    plan: Plan, fitted: Fitted, held_out: list[HeldOut], model: Path, out: Path, display: Display
+) -> None:
     from ordbench.modelling.page import describe
     from ordbench.report.page import render
 
     document = describe(plan, fitted, held_out)
-    with model_folder(out) as draft, tempfile.TemporaryDirectory() as scratch:
-        (pickle_file := Path(scratch, "model")).write_bytes(pickled(fitted.pipeline))
-        save_model(pickle_file, draft)
+    with model_folder(out) as draft:
+        shutil.copytree(model, draft)
         (draft / PAGE).write_text(render(document), encoding="utf-8")
     for finding in document.findings:
         if finding not in fitted.remarks:

@@ -4,28 +4,29 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cloudpickle
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ordbench.errors import one_line
-from ordbench.modelling.inspection import Reliance, inspect
-from ordbench.protocol.estimators import estimator_for_split, make_estimator, probability_switches
+from ordbench.protocol.estimators import make_estimator, probability_switches
 from ordbench.protocol.fitting import fit
 from ordbench.protocol.pipeline import FittedPipeline
 from ordbench.protocol.preprocessing import take
-from ordbench.protocol.recipe import Recipe, Training, Tuning
+from ordbench.protocol.recipe import Recipe
 from ordbench.protocol.scoring import gather, predict, score
 from ordbench.protocol.splits import Split
-from ordbench.protocol.tuning import tune
 from ordbench.records import SplitResult
 from ordbench.space import Params
-from ordbench.specs import Dataset, Predictions, TunerSpec
+from ordbench.specs import Dataset, Predictions
+from ordbench.store.models import pickled, save_model
 from ordbench.study.work import Clock, on_the_clock
 from ordbench.workers.lanes import Lanes
 
-NO_TUNING = Tuning(TunerSpec("none", None))
+if TYPE_CHECKING:
+    from ordbench.modelling.inspection import Reliance
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,13 +50,17 @@ class HeldOut:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """Leaves a Fitted in `answer` if the split has no test rows, and else a HeldOut."""
+    """Leaves a Fitted in `answer` if the split has no test rows, and else a HeldOut.
+
+    The former also saves the model, if it has a `folder`, while the others study their splits.
+    """
 
     recipe: Recipe
     split: Split
     threads: int
     lanes: int
     answer: Path
+    folder: Path | None
 
     def __call__(self, dataset: Dataset, clock: Clock) -> None:
         recipe, split = self.recipe, self.split
@@ -66,9 +71,14 @@ class Job:
                 found = tune_and_fit(recipe, dataset, split.train, split.seed, Lanes(self.lanes))
             if len(split.test):
                 found = self._held_out(dataset, found)
+            elif self.folder:
+                (file := self.answer.with_suffix(".model")).write_bytes(pickled(found.pipeline))
+                save_model(file, self.folder)
         self.answer.write_bytes(cloudpickle.dumps(found))
 
     def _held_out(self, dataset: Dataset, fitted: Fitted) -> HeldOut:
+        from ordbench.modelling.inspection import inspect  # slow, and only this worker needs it
+
         pipeline, metrics, split = fitted.pipeline, self.recipe.metrics, self.split
         given = gather(dataset, split.test, predict(pipeline, metrics, dataset, split.test)[0])
         result = score(replace(fitted.result, n_test=len(split.test)), metrics, given)
@@ -84,22 +94,16 @@ def tune_and_fit(
     recipe: Recipe, dataset: Dataset, rows: np.ndarray, seed: int, lanes: Lanes | None = None
 ) -> Fitted:
     """Probabilities are turned on after the search, which is then a study's, at a study's cost."""
-    estimator = estimator_for_split(recipe.solver, recipe.params, dataset, seed)
-    width = Training(recipe, dataset, estimator, rows).width
-    tuned = tune(recipe, dataset, estimator, rows, seed, width, lanes)
-    params = {**recipe.params, **tuned.params}
-    if dataset.classes is not None:
-        params |= probability_switches(recipe.solver, params)
-    final = fit(replace(recipe, params=params, tuning=NO_TUNING), dataset, rows, seed)
-
+    switches = probability_switches(recipe.solver, recipe.params) if dataset.classes else {}
+    final = fit(recipe, dataset, rows, seed, lanes, switches)
     remarks = list(final.result.warnings)
     if final.result.converged is False:
         remarks.append(f"The fit did not converge. {final.result.message}".strip())
-    if tuned.dropped:
+    if final.dropped:
         remarks.append(
-            f"{len(tuned.dropped)} of the search's points raised, such as {tuned.dropped[0]}"
+            f"{len(final.dropped)} of the search's points raised, such as {final.dropped[0]}"
         )
     if dataset.costs is not None and not hasattr(final.pipeline, "predict_proba"):
         remarks.append("The solver gives no probabilities, so it cannot predict by expected cost.")
     pipeline = final.pipeline.knowing(take(dataset.X, rows))
-    return Fitted(pipeline, replace(final.result, edges=tuned.edges), tuned.params, remarks)
+    return Fitted(pipeline, final.result, final.params, remarks)

@@ -6,6 +6,7 @@ import csv
 import io
 import warnings
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,11 +26,13 @@ from ordbench.registry import discover
 from ordbench.report.formatting import counted
 from ordbench.specs import Reading
 
-# Encoding can make rows a hundred times as wide as they were read.
+# Encoding can make rows a hundred times as wide as they were read, and a solver's kernel more so.
 MOST_CELLS = 4_000_000
-MOST_ROWS = 100_000
+MOST_ROWS = 20_000
 FORMULA = r"^[=+\-@\t\r]"
 NUMBER = r"^[+-]?\d*[.,]?\d+([eE][+-]?\d+)?$"
+
+Batch = tuple[pd.DataFrame, Any]  # the ids, and the features
 
 
 @dataclass(frozen=True)
@@ -54,19 +57,22 @@ def predict_file(
         output_file(out) as (draft, check_interrupt),
         draft.open("wb") as file,
         warnings.catch_warnings(record=True) as caught,
+        ThreadPoolExecutor(1) as reader,
     ):
         warnings.simplefilter("always", UserWarning)
-        for ids, X in _parts(reading.batches(source, **keys), size):
+        for ids, X in _read_ahead(reading.batches(source, **keys), reader):
             if pipeline.reading is None and isinstance(X, pd.DataFrame):
                 X = X.set_axis(known.features, axis=1)
-            table, marked = _as_text(_table(pipeline, ids, X))
-            if not n_rows:
-                file.write(_header(table.column_names))
-            write_csv(table, file, WriteOptions(include_header=False))
             if novelty:
                 novelty.count(X)
-            n_rows, n_marked = n_rows + len(table), n_marked + marked
-            check_interrupt()
+            for start in range(0, X.shape[0], size):
+                part = slice(start, start + size)
+                table, marked = _as_text(_table(pipeline, ids[part], X[part]))
+                if not n_rows:
+                    file.write(_header(table.column_names))
+                write_csv(table, file, WriteOptions(include_header=False))
+                n_rows, n_marked = n_rows + len(table), n_marked + marked
+                check_interrupt()
     remarks = list(dict.fromkeys(str(warning.message) for warning in caught))
     remarks += novelty.remarks() if novelty else [_NO_EXPERIENCE]
     if n_marked:
@@ -98,12 +104,12 @@ def _reading_for(known: Preprocessor) -> Reading:
     return load(path=table, target=target, keep=kept, text=texts, group=False).reading  # type: ignore[return-value]
 
 
-def _parts(
-    batches: Iterator[tuple[pd.DataFrame, Any]], size: int
-) -> Iterator[tuple[pd.DataFrame, Any]]:
-    for ids, X in batches:
-        for start in range(0, X.shape[0], size):
-            yield ids[start : start + size], X[start : start + size]
+def _read_ahead(batches: Iterator[Batch], reader: Executor) -> Iterator[Batch]:
+    """The next one is read while this one is predicted, as Arrow frees the interpreter's lock."""
+    coming = reader.submit(next, batches, None)
+    while batch := coming.result():
+        coming = reader.submit(next, batches, None)
+        yield batch
 
 
 def _table(pipeline: FittedPipeline, ids: pd.DataFrame, X: Any) -> pa.Table:

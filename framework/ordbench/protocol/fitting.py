@@ -17,6 +17,7 @@ from ordbench.protocol.recipe import Recipe, Training
 from ordbench.protocol.tuning import tune
 from ordbench.protocol.validation import Lanes
 from ordbench.records import SplitResult, Status
+from ordbench.space import Params
 from ordbench.specs import Dataset
 
 WARM_UP_ROWS = 40
@@ -32,19 +33,25 @@ class Fit:
     result: SplitResult
     rows: np.ndarray
     dropped: list[str]  # the candidates that raised
+    params: Params  # what tuning chose
 
 
 def fit(
-    recipe: Recipe, dataset: Dataset, rows: np.ndarray, seed: int, lanes: Lanes | None = None
+    recipe: Recipe,
+    dataset: Dataset,
+    rows: np.ndarray,
+    seed: int,
+    lanes: Lanes | None = None,
+    final: Params | None = None,
 ) -> Fit:
-    """The fit's time covers the estimator's own `fit`, and nothing else."""
+    """The fit's time covers the estimator's own `fit`. `final` parameters follow the search."""
     estimator = estimator_for_split(recipe.solver, recipe.params, dataset, seed)
     train = Training(recipe, dataset, estimator, rows)
     _warm_up(recipe, dataset, estimator, train)
     measures: dict[str, float] = {}
     with _timed(measures, "tune_seconds"):
         tuned = tune(recipe, dataset, estimator, rows, seed, train.width, lanes)
-    model = train.estimator(tuned.params)
+    model = train.estimator({**(final or {}), **tuned.params})
     with warnings.catch_warnings(record=True) as caught, _timed(measures, "fit_seconds"):
         warnings.simplefilter("always", UserWarning)
         model.fit(train.X, train.y, **train.extras)
@@ -69,6 +76,7 @@ def fit(
         diagnosed(replace(result, warnings=others[:3]), pipeline),
         train.rows,
         tuned.dropped,
+        tuned.params,
     )
 
 

@@ -89,7 +89,8 @@ def test_a_fit_that_fails_leaves_nothing(lab, keys, cause):
 
 
 def test_a_model_that_is_no_better_than_a_constant_says_so(lab):
-    assert "no better than a constant's" in fit(lab, "dataset=toy solver=median")
+    printed = fit(lab, "dataset=toy solver=median tracking.save_model=true")
+    assert "no better than a constant's" in printed and "WARNING" not in printed
 
 
 def write_model(folder, **files):
