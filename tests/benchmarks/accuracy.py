@@ -70,10 +70,10 @@ def tocuco(name):
 
 
 CASES = [
-    *(Case(name, 5) for name in ("pyrimidines", "machine_cpu", "boston", "esl")),
-    *(table(name, 5) for name in ("auto_risk", "wisconsin", "affairs", "auto")),
-    *(Case(name, 3) for name in ("era", "lev", "swd", "abalone", "wine_red")),
-    table("stock", 3),
+    *(Case(name, 10) for name in ("pyrimidines", "machine_cpu", "boston", "esl")),
+    *(table(name, 10) for name in ("auto_risk", "wisconsin", "affairs", "auto")),
+    *(Case(name, 5) for name in ("era", "lev", "swd", "abalone", "wine_red")),
+    table("stock", 5),
     *(table(name, 1) for name in ("skill", "wine_white", "ailerons", "kinematics")),
     *(Case(name, 1) for name in ("bank", "computer", "california", "census", "ohsumed", "mq2008")),
     table("fireman", 1),
