@@ -3,13 +3,15 @@
 python tests/benchmarks/accuracy.py run --tables FOLDER [--half development] [--sets ...]
 python tests/benchmarks/accuracy.py table [--half held-out]
 python tests/benchmarks/accuracy.py boosting --tables FOLDER --sets ...
+python tests/benchmarks/accuracy.py growth
 
-FOLDER holds the tables that docs/benchmarks.md lists, with ORCA's partitions in a folder a set.
+FOLDER holds the tables that docs/benchmarks/accuracy.md lists, and a folder for each set of ORCA's.
 Each split's result is appended to --cache, and is never computed again.
 """
 
 import argparse
 import json
+import re
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,7 +19,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMRegressor
-from measuring import header, row
+from measuring import first_split, header, peak_gigabytes, row
 from threadpoolctl import threadpool_limits
 
 from ordbench.protocol.fitting import fit
@@ -26,7 +28,7 @@ from ordbench.protocol.recipe import Recipe, Tuning
 from ordbench.protocol.scoring import gather, predict
 from ordbench.protocol.splits import Splitting
 from ordbench.registry import discover
-from ordbench_plugins.solvers import OrdinalBoost
+from ordbench_plugins.solvers import AdaptiveSVOR, OrdinalBoost
 
 # Fixed before the solvers were designed. These sets decided nothing.
 HELD_OUT = {
@@ -206,6 +208,20 @@ def time_boosting(arguments):
         )
 
 
+def growth(_):
+    """AdaptiveSVOR on ever more of diamonds, on either side of each change of method."""
+    X, y, X_test, y_test = first_split("diamonds", train_size=37_758)
+    order = np.random.default_rng(0).permutation(len(y))
+    header("Rows", "Most parts", "MAE", "Processor s", "Peak of the process, GB")
+    with threadpool_limits(1):
+        AdaptiveSVOR().fit(X[order[:600]], y[order[:600]])
+        for size in (2000, 4400, 4600, 5900, 6100, 12_000, 24_000, len(y)):
+            seconds, model = processor_time(AdaptiveSVOR().fit, X[order[:size]], y[order[:size]])
+            parts = max(map(int, re.findall(r"in (\d+) parts", model.summary_)), default=1)
+            error = np.abs(model.predict(X_test) - y_test).mean()
+            row(f"{size:,}", parts, f"{error:.3f}", f"{seconds:.1f}", f"{peak_gigabytes():.2f}")
+
+
 def processor_time(action, *arguments):
     start = time.process_time()
     value = action(*arguments)
@@ -214,7 +230,8 @@ def processor_time(action, *arguments):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("action", choices=["run", "table", "boosting"])
+    actions = {"run": run, "table": show, "boosting": time_boosting, "growth": growth}
+    parser.add_argument("action", choices=actions)
     parser.add_argument("--tables", type=Path, default=Path())
     parser.add_argument("--cache", type=Path, default=Path("accuracy.jsonl"))
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
@@ -222,4 +239,4 @@ if __name__ == "__main__":
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--solvers", nargs="+")
     arguments = parser.parse_args()
-    {"run": run, "table": show, "boosting": time_boosting}[arguments.action](arguments)
+    actions[arguments.action](arguments)

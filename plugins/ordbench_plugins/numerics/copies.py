@@ -1,6 +1,7 @@
 """Equal rows: merging them, counting them, and parting them again where folds need that."""
 
 import numpy as np
+import pandas as pd
 
 from ordbench_plugins.numerics.pairs import merge_duplicates
 from ordbench_plugins.numerics.rows import Rows
@@ -8,6 +9,7 @@ from ordbench_plugins.numerics.rows import Rows
 _SORTED_COLUMNS = 6
 _FEW_PATTERNS = 30
 _SOME_COPIES, _MANY_COPIES = 4, 20
+_SINGLE_SHARE = 0.1  # of the rows, which must have the least weight if that is to be the unit
 _PIECES_IN_ALL, _PIECES_OF_A_ROW = 2000, (5, 25)
 
 
@@ -30,11 +32,18 @@ def shuffled_distinct(
 
 
 def whole_counts(ranks: np.ndarray, weight: np.ndarray) -> np.ndarray | None:
-    """The weights as whole multiples of the least in their class, if that is what they are."""
-    least = np.full(ranks.max() + 1, np.inf)
-    np.minimum.at(least, ranks, weight)
-    multiples = weight / least[ranks]
-    return multiples.round() if np.allclose(multiples, multiples.round(), rtol=1e-9) else None
+    """The weights as whole multiples of the least in their class, or else of the least of all.
+
+    None if that is not what they are. A stray small weight divides the others too, but is no unit.
+    """
+    for kinds in (ranks, np.zeros_like(ranks)):
+        multiples = weight / pd.Series(weight).groupby(kinds).transform("min").to_numpy()
+        counts, sizes = multiples.round(), np.bincount(kinds)
+        singles, many = (np.bincount(kinds, rows) for rows in (counts == 1, counts > _MANY_COPIES))
+        common = (singles >= np.minimum(sizes, 1 + _SINGLE_SHARE * sizes)) & (many <= sizes / 2)
+        if common.all() and np.allclose(multiples, counts, rtol=1e-9):
+            return counts
+    return None
 
 
 def is_table_of_patterns(record: np.ndarray, weight: np.ndarray, n_columns: int) -> bool:

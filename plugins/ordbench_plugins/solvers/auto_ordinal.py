@@ -103,7 +103,9 @@ class AutoOrdinal(TakesTables, StackedModel):
             warnings.warn(f"AutoOrdinal goes without boosted trees. {error}", stacklevel=5)
             return []
         settings, unordered = tree_settings(len(sample.ranks)), nominal(self._levels)
-        kinds = {"boosted trees": settings}
+        # Next to the kernels' time, short steps cost little.
+        rate = max(0.6 * settings["learning_rate"], 0.05)
+        kinds = {"boosted trees": {**settings, "learning_rate": rate}}
         if len(sample.ranks) <= _MANY_ROWS:
             kinds["boosted random trees"] = {**settings, "extra_trees": True, "learning_rate": 0.1}
         return [boosted_candidate(name, sample, unordered, kinds[name], rng) for name in kinds]

@@ -42,7 +42,7 @@ class OrdinalBoost(TakesTables, StackedModel):
     num_leaves : int or None, default=None
         The most leaves in a tree. None is 6 to 255, by the number of rows.
     min_child_samples : int or None, default=None
-        The fewest rows in a leaf. None is 3 to 20, by the number of rows.
+        The fewest rows in a leaf. None is 1 to 20, by the number of rows.
     colsample_bynode : float, default=1.0
         The share of the features that a cut may use.
     subsample : float or None, default=None
@@ -154,9 +154,10 @@ class OrdinalBoost(TakesTables, StackedModel):
 
     def _directions(self) -> list[int]:
         given, count = self.monotonic_cst, self.n_features_in_
-        names = list(getattr(self, "feature_names_in_", range(count)))
+        names = self._names or list(range(count))
         if isinstance(given, Mapping):
-            places = {key: place for place, name in enumerate(names) for key in (place, name)}
+            # Where columns are named by numbers, a number is a name and not a position.
+            places = {key: at for keys in (range(count), names) for at, key in enumerate(keys)}
             if unknown := [key for key in given if key not in places]:
                 raise ValueError(f"monotonic_cst names {unknown}, but the columns are {names}.")
             by_place = {places[key]: direction for key, direction in given.items()}

@@ -47,7 +47,7 @@ def test_conforms(name):
 
 def test_the_constants():
     data = ordinal_data(y=np.repeat([0, 2, 3], [50, 30, 40]))
-    assert [set(evaluate(SPECS[name], data)[0].y_pred) for name in CONSTANTS] == [{0}, {2}]
+    assert [set(evaluate(SPECS[name], data).given.y_pred) for name in CONSTANTS] == [{0}, {2}]
 
 
 @pytest.mark.extras
@@ -67,7 +67,7 @@ def test_balanced_class_weights_help_the_rare_class(name):
             data,
             params={**QUICK.get(name, {}), "class_weight": weight},
             method="none",
-        )[0].metrics["amae"]
+        ).result.metrics["amae"]
         for weight in (None, "balanced")
     )
     assert balanced < plain - 0.03

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from ordbench.checks import checks_for
 from ordbench_plugins.numerics import held_out, partition
+from ordbench_plugins.numerics.copies import whole_counts
 from ordbench_plugins.numerics.metric import likelihood
 from ordbench_plugins.solvers import (
     OCVM,
@@ -116,6 +117,21 @@ def test_no_wild_cell_or_weight_decides(model, class_weight, hurried):
     clean = mae(model.fit(X, y), X_test, y_test)
     X[0, 0], weight = 1e9, np.where(np.arange(200) == 1, 1e9, 1.0)
     assert mae(model.fit(X, y, weight), X_test, y_test) < clean + 0.07
+    assert mae(model.fit(X, y, 1 / weight), X_test, y_test) < clean + 0.07
+
+
+@pytest.mark.parametrize(
+    ("weight", "counts"),
+    [
+        ([1, 1, 2, 1, 0.7, 0.7, 0.7, 2.1], [1, 1, 2, 1, 1, 1, 1, 3]),  # copies and class weights
+        ([1, 1, 2, 1, 1, 2, 4, 6], [1, 1, 2, 1, 1, 2, 4, 6]),
+        ([0.1, 1, 1, 1, 1, 1, 1, 1], None),
+        ([1e-9, 1e-9, 1, 1, 1, 1, 1, 1, 1, 1], None),
+    ],
+)
+def test_a_stray_small_weight_is_not_the_unit_of_the_others(weight, counts):
+    found = whole_counts(np.repeat([0, 1], len(weight) // 2), np.array(weight, dtype=float))
+    assert (found if found is None else found.tolist()) == counts
 
 
 @everyone
@@ -256,11 +272,25 @@ def test_categories_and_missing_cells(model, hurried):
         model.predict(X_test.drop(columns="size"))
     with pytest.raises(ValueError, match="'day' holds times"):
         model.fit(X.assign(day=pd.Timestamp(0)), y)
+    with pytest.raises(ValueError, match="'dose' holds numbers, but also text such as 'n/a'"):
+        model.fit(X.assign(dose=X.dose.astype(object).fillna("n/a")), y)
+
+
+def test_a_category_is_known_as_text_and_as_a_number():
+    model = OrdinalBoost().fit(pd.DataFrame({"ward": list("12x") * 10}), [2, 0, 1] * 10)
+    assert model.predict(pd.DataFrame({"ward": [1, 2]})).tolist() == [2, 0]
+
+
+def test_boosting_learns_from_six_rows():
+    model = OrdinalBoost().fit(np.arange(6.0)[:, None], [0, 0, 0, 1, 1, 1])
+    assert model.predict([[0], [5]]).tolist() == [0, 1]
 
 
 @tables
 def test_sparse_rows(model, hurried):
     X, y, X_test, y_test = easy(200)
+    X[0, 0] = X_test[0, 0] = np.nan
+    assert mae(clone(model).fit(X[:50], y[:50]), sparse.csr_array(X_test), y_test) < 0.6
     model = clone(model).fit(sparse.csr_array(X), y)
     assert mae(model, sparse.coo_matrix(X_test), y_test) < 0.4
     assert np.array_equal(model.predict(X_test), model.predict(sparse.csr_array(X_test)))
@@ -275,6 +305,8 @@ def test_monotonic_constraints_by_name(hurried):
     for wrong, cause in [({"does": 1}, "does"), ({"city: name": 1}, "no order"), ([1], "each of")]:
         with pytest.raises(ValueError, match=cause):
             OrdinalBoost(monotonic_cst=wrong).fit(X, y)
+    numbered = OrdinalBoost(1, monotonic_cst={1: -1}).fit(X.set_axis([3, 2, 1, 0], axis=1), y)
+    assert numbered.boosters_[0].params["monotone_constraints"] == [0, 0, -1, 0]
 
 
 def test_boosting_stops_early_on_noise_and_not_when_told_not_to():

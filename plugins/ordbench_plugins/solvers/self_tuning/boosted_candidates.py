@@ -25,7 +25,7 @@ def tree_settings(n_rows: int) -> dict[str, Any]:
     return {
         "learning_rate": float(np.clip(0.05 * (n_rows / 20_000) ** 0.3, 0.05, 0.12)),
         "num_leaves": int(np.clip(n_rows**0.5 / 2, 6, 255)),
-        "min_child_samples": int(np.clip(n_rows**0.5 / 5, 3, 20)),
+        "min_child_samples": int(np.clip(n_rows**0.5 / 5, min(1 + n_rows // 15, 3), 20)),
         "colsample_bynode": 1.0,
         "subsample": 0.8 if n_rows < 20_000 else 1.0,
         "reg_lambda": 1.0,
@@ -50,6 +50,7 @@ def boosted_candidate(
         "objective": "none",
         "subsample_freq": 1,
         "min_data_per_group": settings["min_child_samples"],
+        "min_data_in_bin": 1,
         "feature_pre_filter": False,
         "num_threads": thread_count() if sample.X.size > _CELLS_WORTH_THREADS else 1,
         # Otherwise LightGBM times two ways of building histograms, and results can vary.

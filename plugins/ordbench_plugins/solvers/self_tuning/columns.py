@@ -4,10 +4,12 @@ from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ordbench_plugins.numerics.rows import Rows
 
 _MOST_INDICATORS = 32
+_FEW_LEVELS = 10
 
 
 class Levels(TypedDict):
@@ -32,11 +34,22 @@ def find_levels(X: Any) -> dict[int, Levels]:
         if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.ordered:
             levels[place] = {"values": column.cat.categories.tolist(), "ordered": True}
         elif not pd.api.types.is_numeric_dtype(column.infer_objects()):
-            levels[place] = {
-                "values": sorted(column.dropna().unique().tolist(), key=repr),
-                "ordered": False,
-            }
+            values = sorted(column.dropna().unique().tolist(), key=repr)
+            if not isinstance(column.dtype, pd.CategoricalDtype):
+                _refuse_measurements(name, values)
+            levels[place] = {"values": values, "ordered": False}
     return levels
+
+
+def _refuse_measurements(name: Any, values: list[Any]) -> None:
+    """One stray word turns a column of numbers into text, and as categories they say nothing."""
+    numbers = pd.to_numeric(pd.Series(values, dtype=str), errors="coerce")
+    if (numbers % 1 > 0).sum() > max(len(values) / 3, _FEW_LEVELS):
+        raise ValueError(
+            f"Column {name!r} holds numbers, but also text such as "
+            f"{values[numbers.isna().argmax()]!r}. Use pandas.to_numeric, or astype('category') "
+            "if they are labels."
+        )
 
 
 def coded(X: Any, levels: dict[int, Levels]) -> Any:
@@ -46,16 +59,22 @@ def coded(X: Any, levels: dict[int, Levels]) -> Any:
     table = pd.DataFrame(X).copy(deep=False)
     for place, (name, column) in enumerate(list(table.items())):
         if place in levels:
-            codes = pd.Index(levels[place]["values"], dtype=object).get_indexer(
-                column.astype(object)
-            )
-            table.isetitem(place, np.where(codes < 0, np.nan, codes))
+            table.isetitem(place, _places(column, levels[place]["values"]))
         elif column.dtype.kind not in "fiub" or not isinstance(column.dtype, np.dtype):
             try:
                 table.isetitem(place, column.to_numpy(np.float64, na_value=np.nan))
             except (TypeError, ValueError) as error:
                 raise ValueError(f"Column {name!r} held numbers in fit: {error}.") from error
     return table if isinstance(X, pd.DataFrame) else table.to_numpy()
+
+
+def _places(column: pd.Series, values: list[Any]) -> np.ndarray:
+    """A reader makes 7 a number in one file and text in another, so the spelling counts too."""
+    known = {str(value): place for place, value in enumerate(values)}
+    known |= {value: place for place, value in enumerate(values)}
+    codes, found = pd.factorize(column)
+    places = [known.get(value, known.get(str(value), np.nan)) for value in found]
+    return np.array([*places, np.nan])[codes]
 
 
 def nominal(levels: dict[int, Levels]) -> list[int]:
@@ -74,7 +93,13 @@ def plan_filling(X: np.ndarray, unordered: list[int]) -> Filling:
 
 
 def filled(X: Rows, filling: Filling | None) -> Rows:
-    if filling is None or (not filling["flags"] and not np.isnan(X).any()):
+    """With no plan, which is for a model of sparse rows, a missing cell is a zero."""
+    if filling is None:
+        X = sparse.csr_array(X, copy=True)
+        X.data[np.isnan(X.data)] = 0
+        return X
+    X = X.toarray() if sparse.issparse(X) else X
+    if not filling["flags"] and not np.isnan(X).any():
         return X
     numbers = X[:, filling["numbers"]]
     flags = [

@@ -25,6 +25,7 @@ class TakesTables(Estimator):
         self, X: Any, y: Any, sample_weight: Any
     ) -> tuple[Any, np.ndarray, np.ndarray]:
         self._levels = find_levels(X)
+        self._names = list(X.columns) if isinstance(X, pd.DataFrame) else None
         return super()._training_input(coded(X, self._levels), y, sample_weight)
 
     def _prediction_input(self, X: Any) -> Any:
