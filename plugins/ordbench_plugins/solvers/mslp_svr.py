@@ -44,8 +44,8 @@ class MSLPSVR(Semiparametric, MultiKernel, SparseRegressor):
         How far the kernel part of a prediction may leave the range that it has on the training
         rows, as a share of that range. A fit that goes further between the rows is refitted with a
         higher penalty, and a prediction that still does is cut off. Beyond a feature's training
-        range, the kernel part stays as it is at the end. None turns all this off. It applies to
-        the kernels "rbf", "matern" and "laplacian".
+        range, the kernel part stays as it is at the end. None turns all this off, as does the
+        "linear" kernel. With "precomputed", predictions are only cut off.
     {kernel, degree, coef0, nu, tol, backend, trace}
 
     Attributes
@@ -118,14 +118,14 @@ class MSLPSVR(Semiparametric, MultiKernel, SparseRegressor):
         self.trace = trace
 
     def _solve(self, sample: Sample, kernels: list[Kernel], settings: Settings) -> Model:
-        # The other kernels are meant to grow without bound, or have no values between the rows.
-        margin = self.max_overshoot if self._has_width else None
+        # A linear model is what its `coef_` says, everywhere.
+        margin = None if self.kernel == "linear" else self.max_overshoot
+        # A precomputed kernel has no features to hold, and no values between the rows.
+        guarded = margin is not None and self.kernel != "precomputed"
         admissible = self._admissible_values(sample.X[sample.rows]).T
 
         def swings(fit: Model) -> bool:
-            return margin is not None and leaves(
-                fit, bounds(fit, admissible, margin), sample.probes
-            )
+            return guarded and leaves(fit, bounds(fit, admissible, margin or 0.0), sample.probes)
 
         groups, loss = [sample.group(kernel) for kernel in kernels], self._loss(sample)
         model = fit_in_stages(groups, admissible, loss, settings, self.theta_penalty)
@@ -137,7 +137,9 @@ class MSLPSVR(Semiparametric, MultiKernel, SparseRegressor):
         self.bounds_ = np.array([-np.inf, np.inf])
         self.feature_bounds_ = np.outer(self.bounds_, np.ones(self.n_features_in_))
         if margin is not None:
-            self.bounds_, points = bounds(model, admissible, margin), sample.X[sample.centres]
+            self.bounds_ = bounds(model, admissible, margin)
+        if guarded:
+            points = sample.X[sample.centres]
             self.feature_bounds_[:] = points.min(axis=0), points.max(axis=0)
         return model
 

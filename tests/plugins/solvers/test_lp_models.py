@@ -143,7 +143,8 @@ def test_named_callable_and_precomputed_kernels(parameters, kernel):
     assert named.objective_ == pytest.approx(whole_lp(kernel(X, X), y, 1, 0.1)[0], rel=1e-6)
     expected = pytest.approx(named.predict(new), abs=1e-6)
     assert LPSVR(kernel=kernel).fit(X, y).predict(new) == expected
-    assert MSLPSVR(kernel="precomputed").fit(kernel(X, X), y).predict(kernel(new, X)) == expected
+    unbounded = MSLPSVR(kernel="precomputed", max_overshoot=None)
+    assert unbounded.fit(kernel(X, X), y).predict(kernel(new, X)) == expected
 
 
 @pytest.mark.parametrize("backend", ["clarabel", "SCIPY"])

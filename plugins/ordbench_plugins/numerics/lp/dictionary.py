@@ -9,14 +9,14 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from ordbench_plugins.numerics.blocks import row_blocks
+from ordbench_plugins.numerics.blocks import each_block, row_blocks
 from ordbench_plugins.numerics.kernels import Columns, Kernel
-from ordbench_plugins.numerics.lp.separable import SeparableGaussian
+from ordbench_plugins.numerics.lp.separable import BandedGaussian, SeparableGaussian
 
 # Larger kernel matrices are not kept, but computed again in blocks whenever they are priced.
 STORED_BYTES = 300_000_000
 _POOL = 2000
-_ROWS_IN_CACHE, _COLUMNS_AT_A_TIME = 2048, 128
+_ROWS_IN_CACHE = 4096
 _MOST_SEPARABLE_FEATURES = 5
 # One kernel value takes as long as this many terms of the separable product.
 _TERMS_A_VALUE = 15
@@ -60,15 +60,24 @@ class Group:
         """One row for each function, holding its values on the LP's rows."""
         if self.matrix is not None:
             return self.matrix
-        if self.kernel.name == "precomputed":
-            return self.X[np.ix_(self.rows, self.centres)].T.astype(np.float64)
-        points = self.X[self.centres]
-        if len(self.rows) <= _ROWS_IN_CACHE:
-            return self.kernel.columns(self.X, self.rows)(points)
-        values = np.empty((len(self), len(self.rows)))
-        for part in row_blocks(len(self.rows) if len(self) else 0, 1, _ROWS_IN_CACHE):
-            values[:, part] = self.kernel.columns(self.X, self.rows[part])(points)
-        return values
+        return self.fill(np.arange(len(self)), np.empty((len(self), len(self.rows))))
+
+    def fill(self, chosen: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """Write the `chosen` rows of `values()` into `out`."""
+        if self.matrix is not None:
+            self.matrix.take(chosen, 0, out, mode="clip")  # the default mode works on a copy
+        elif self.kernel.name == "precomputed":
+            out[:] = self.X[np.ix_(self.rows, self.centres[chosen])].T
+        elif len(chosen):
+            points = self.X[self.centres[chosen]]
+
+            def compute(part: slice) -> None:
+                columns = self.kernel.columns(self.X, self.rows[part])
+                for few in row_blocks(len(points), len(columns)):
+                    columns.fill(points[few], out[few, part])
+
+            each_block(compute, len(self.rows), 1, _ROWS_IN_CACHE, effort=len(chosen))
+        return out
 
 
 class Correlation:
@@ -105,8 +114,9 @@ class Correlation:
         return np.sum([kernel.columns(X, rows[part]).apply(points, u[part]) for part in parts], 0)
 
     @cached_property
-    def _separable(self) -> SeparableGaussian:
-        return SeparableGaussian(self._group.X, self._group.kernel.gamma)
+    def _separable(self) -> BandedGaussian | SeparableGaussian:
+        X, gamma = self._group.X, self._group.kernel.gamma
+        return BandedGaussian(X[:, 0], gamma) if X.shape[1] == 1 else SeparableGaussian(X, gamma)
 
 
 class Dictionary:
@@ -129,9 +139,7 @@ class Dictionary:
         """Write the values of the given functions, in ascending order, into the rows of `out`."""
         bounds = pairwise(columns.searchsorted(self._starts).tolist())
         for group, first, (start, stop) in zip(self.groups, self._starts, bounds, strict=False):
-            for part in range(start, stop, _COLUMNS_AT_A_TIME):
-                chosen = columns[part : min(part + _COLUMNS_AT_A_TIME, stop)] - first
-                out[part : part + len(chosen)] = group.subset(chosen).values()
+            group.fill(columns[start:stop] - first, out[start:stop])
 
     def price(self, u: np.ndarray) -> np.ndarray:
         """|A' u| over the penalty. Above 1, the column would lower the objective."""

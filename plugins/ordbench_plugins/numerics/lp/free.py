@@ -11,13 +11,15 @@ _DEPENDENT = 1e-9
 class FreeBasis:
     """An orthonormal basis, one vector a row, for the constant and the rows of `functions`.
 
-    It overwrites `functions`.
+    It overwrites `functions`. The vectors, `atoms`, head a `table` of at least `capacity` rows,
+    so that an LP can put its other columns below them without a copy.
     """
 
-    def __init__(self, functions: np.ndarray) -> None:
+    def __init__(self, functions: np.ndarray, capacity: int = 0) -> None:
         count, n_rows = functions.shape
         self._means = functions.mean(axis=1)
-        self.atoms = np.full((1, n_rows), n_rows**-0.5)
+        self.table = np.empty((max(1 + count, capacity), n_rows))
+        self.table[0], self.atoms = n_rows**-0.5, self.table[:1]
         if not count:
             return
         sizes = _lengths(functions)
@@ -30,7 +32,8 @@ class FreeBasis:
         )
         rank = min(np.count_nonzero(np.abs(np.diag(r)) > _DEPENDENT), n_rows - 1)
         self._triangle, self._kept = r[:rank, :rank], order[:rank]
-        self.atoms = np.vstack([self.atoms, q.T[:rank]])
+        self.atoms = self.table[: 1 + rank]
+        self.atoms[1:] = q.T[:rank]
 
     def coefficients(self, coordinates: np.ndarray) -> tuple[float, np.ndarray]:
         """The intercept and the functions' coefficients; those of dependent functions are 0."""

@@ -5,22 +5,28 @@ from collections.abc import Callable
 import numpy as np
 
 from ordbench_plugins.numerics.lp.dictionary import Dictionary
+from ordbench_plugins.numerics.lp.free import FreeBasis
 from ordbench_plugins.numerics.lp.interior import Restricted
 from ordbench_plugins.numerics.lp.loss import Loss
 from ordbench_plugins.numerics.progress import relative_gap
 
 # Up to here, even a function for every row leaves room for the working matrices.
 ROWS_ALWAYS_SOLVED = 10_000
-_MOST_ENTRIES = 110_000_000
+_MOST_ENTRIES = 130_000_000
 
 
 class TooManyFunctionsError(Exception):
     """The working set has outgrown the memory that a fit on many rows may take."""
 
 
+def room_for(n_rows: int) -> int | None:
+    """How many functions a working set on so many rows may hold, if there is a limit."""
+    return _MOST_ENTRIES // n_rows if n_rows > ROWS_ALWAYS_SOLVED else None
+
+
 def require_room(n_functions: int, n_rows: int) -> None:
-    if n_rows > ROWS_ALWAYS_SOLVED and n_functions * n_rows > _MOST_ENTRIES:
-        raise TooManyFunctionsError(_MOST_ENTRIES // n_rows)
+    if (room := room_for(n_rows)) and n_functions > room:
+        raise TooManyFunctionsError(room)
 
 
 class Problem:
@@ -32,21 +38,27 @@ class Problem:
     def __init__(
         self,
         dictionary: Dictionary,
-        free: np.ndarray,
+        basis: FreeBasis,
         loss: Loss,
         record: Callable[[float, float], None],
     ) -> None:
-        self.dictionary, self.free, self.loss = dictionary, free, loss
+        self.dictionary, self.free, self.loss = dictionary, basis.atoms, loss
+        self._table = basis.table
         self.bound = 0.0
         # An objective this small is the rounding error of the predictions.
         self.negligible = min(1e-11 * loss.cost.sum(), 1e-6 * dictionary.penalty.max())
         self._record = record
 
-    def restricted(self, columns: np.ndarray) -> Restricted:
-        require_room(2 * len(self.free) + len(columns), self.free.shape[1])
-        atoms = np.empty((len(self.free) + len(columns), self.free.shape[1]))
-        atoms[: len(self.free)] = self.free
-        self.dictionary.fill(columns, atoms[len(self.free) :])
+    def restricted(self, columns: np.ndarray, *, overwrite: bool = False) -> Restricted:
+        """The LP on `columns`. With `overwrite`, it may take the memory of the last such LP."""
+        n_free, n_rows = self.free.shape
+        if overwrite and n_free + len(columns) <= len(self._table):
+            atoms = self._table[: n_free + len(columns)]
+        else:
+            require_room(2 * n_free + len(columns), n_rows)
+            atoms = np.empty((n_free + len(columns), n_rows))
+            atoms[:n_free] = self.free
+        self.dictionary.fill(columns, atoms[n_free:])
         return Restricted(atoms, self.dictionary.penalty[columns], self.loss)
 
     def price(self, u: np.ndarray) -> np.ndarray:

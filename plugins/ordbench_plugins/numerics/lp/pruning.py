@@ -19,6 +19,8 @@ from ordbench_plugins.numerics.typical import tamed_weights
 _TUBE, _PRICE = 0.6, 0.8
 _DEVIATION_A_MEAN = 1.25
 _LEAST_FREE_SHARE = 0.1
+# Times the root of the rows. A smaller penalty would drown in the rounding error of its price.
+_LEAST_PENALTY = 1e-8
 _GUARDING_PENALTIES = (PENALTY / 100, PENALTY / 10, PENALTY)
 
 
@@ -48,9 +50,10 @@ def prune(
     price = strength * _PRICE * deviation if deviation > 1e-9 * np.ptp(model.fitted) else 0.0
     loss = Loss.tube(y, min(epsilon, _TUBE * deviation) if price else epsilon, cost / unit)
     sizes = np.abs(np.concatenate(model.coefficients))
+    penalties = np.maximum(price / sizes, _LEAST_PENALTY * np.sqrt(len(y)))
 
     def refit(floor: float, before: Model) -> Model:
-        penalty = np.maximum(price / sizes, floor / unit)
+        penalty = np.maximum(penalties, floor / unit)
         start = before.start(penalised=True)
         if before is not model:
             pairs = zip(model.groups, before.groups, strict=True)
@@ -61,7 +64,7 @@ def prune(
 
     pruned = refit(model.theta_penalty, model) if price and model.size else model
     # A floor below every penalty would change nothing.
-    least = max(model.theta_penalty, unit * price / sizes.max()) if model.size else np.inf
+    least = max(model.theta_penalty, unit * penalties.min(initial=np.inf) if price else 0.0)
     for floor in [higher for higher in _GUARDING_PENALTIES if higher > least]:
         if not swings(pruned):
             break

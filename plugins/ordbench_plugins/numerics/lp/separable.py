@@ -1,6 +1,7 @@
 """Products with a Gaussian kernel matrix on few features, exact to rounding and linear in the rows.
 
-The kernel is a product of one kernel a feature, and each of those has a low rank.
+The kernel is a product of one kernel a feature, and each of those has a low rank. However narrow
+it is, the kernel of a single feature also has a banded factor.
 """
 
 import math
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from ordbench_plugins.numerics.blocks import row_blocks
 
@@ -15,6 +17,30 @@ _RESIDUAL = 1e-14
 _MOST_ENTRIES = 30_000_000
 _ROWS_A_RANK = 8  # with fewer, the kernel itself is as quick
 _BLOCK_ROWS = 512
+# Nodes this far apart, in units of 1 / sqrt(gamma), integrate to 1e-14, and so many reach as far.
+_SPACING, _BAND = 0.27, 32
+
+
+class BandedGaussian:
+    """exp(-gamma (x - x')^2) as the integral over t of exp(-2 gamma ((x - t)^2 + (x' - t)^2))."""
+
+    rank = _BAND
+
+    def __init__(self, x: np.ndarray, gamma: float) -> None:
+        places = (x.astype(np.float64) - np.median(x)) * (math.sqrt(gamma) / _SPACING)
+        within, cells = np.modf(places.clip(-1e300, 1e300))
+        cells, cell = np.unique(cells, return_inverse=True)
+        # No nodes are laid in the gaps between rows.
+        first = np.diff(cells, prepend=cells[0]).clip(max=_BAND).cumsum().astype(np.int32)[cell]
+        band = np.arange(_BAND, dtype=np.int32)
+        values = np.exp(-2 * (_SPACING * (within[:, None] + _BAND // 2 - band)) ** 2)
+        values *= math.sqrt(2 * _SPACING / math.sqrt(math.pi))
+        starts = np.arange(0, values.size + 1, _BAND, dtype=np.int32)
+        self._factor = csr_array((values.ravel(), (first[:, None] + band).ravel(), starts))
+
+    def multiply(self, u: np.ndarray, rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
+        """K[centres, rows] @ u."""
+        return (self._factor @ (u @ self._factor[rows]))[centres]
 
 
 class SeparableGaussian:

@@ -20,8 +20,8 @@ from ordbench_plugins.numerics.lp.pivots import (
     WEIGHT,
     descend,
 )
-from ordbench_plugins.numerics.lp.problem import Problem
-from ordbench_plugins.numerics.lp.sampling import best_step, sample_rows
+from ordbench_plugins.numerics.lp.problem import Problem, room_for
+from ordbench_plugins.numerics.lp.sampling import best_step, row_speeds, sample_rows
 
 _FEWEST_NEW, _MOST_NEW = 96, 300
 _MOST_ROUNDS, _STEPS_A_COLUMN, _PATIENCE = 200, 8, 3
@@ -65,6 +65,7 @@ class Simplex:
         self.u = np.zeros(len(start.f))
         self._factors: tuple[np.ndarray, np.ndarray] | None = None
         self._travel, self._caution = _FIRST_TRAVEL, 1.0
+        self._speeds: np.ndarray | None = None  # kept until a sample misleads
         self.columns, self.edge, self._levels = start.columns, start.edge, start.f[start.edge]
         self._basic = np.ones(len(problem.free) + len(self.columns), dtype=bool)
         self._beta = np.zeros(len(self._basic))
@@ -124,6 +125,8 @@ class Simplex:
         used = self._basic | (self._beta != 0)
         used[:n_free] = True
         kept = self.columns[used[n_free:]]
+        if room := room_for(len(self.u)):
+            new = new[: max(room - np.count_nonzero(used), _FEWEST_NEW // 2)]
         wanted = np.zeros(len(self.problem.dictionary), dtype=bool)
         wanted[kept] = wanted[new] = True
         self.columns = wanted.nonzero()[0]
@@ -133,8 +136,7 @@ class Simplex:
         self._basic = np.zeros(len(self._beta), dtype=bool)
         self._beta[places], self._basic[places] = beta, basic
         self.vertex = self._beta
-        vars(self).pop("lp", None)  # or two large matrices would exist at once
-        self.lp = self.problem.restricted(self.columns)
+        self.lp = self.problem.restricted(self.columns, overwrite=True)
 
     def _round(self) -> bool:
         """Pivot on one tableau. Say whether it stood for every row exactly along the way."""
@@ -150,7 +152,7 @@ class Simplex:
         f[self.edge] = self._levels
         slope = cost * _sides(f, self._shaken)
         slope[self.edge] = 0.0
-        rows, stands_for = self._rows(f, inverse, on_edge[others])
+        rows, stands_for = self._rows(f)
         # The rows outside the sample add their slopes, as if they could not bend.
         slope[rows] *= 1 - stands_for
 
@@ -178,22 +180,18 @@ class Simplex:
         self._settle(names[spare + 1 :], items[VALUE, spare + 1 :], pull)
         return len(rows) + size == n_rows or self._check_on_all_rows(start, f)
 
-    def _rows(
-        self, f: np.ndarray, inverse: np.ndarray, others_on_edge: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def _rows(self, f: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The tableau's moving rows, and how many each stands for."""
         count = int(self._caution * max(_FEWEST_SAMPLED, _SAMPLED_A_COLUMN * len(self.edge)))
         count = min(count, max(_MOST_SAMPLED_ENTRIES // len(self._beta), _FEWEST_SAMPLED))
         if len(f) <= 1.5 * count:
             rows = np.flatnonzero(np.bincount(self.edge, minlength=len(f)) == 0)
             return rows, np.ones(len(rows))
-        edges = np.zeros((len(self._beta), len(self._beta)))
-        edges[np.ix_(self._basic, self._basic)] = inverse
-        edges[np.ix_(~self._basic, self._basic)] = -others_on_edge @ inverse
-        edges[~self._basic, ~self._basic] = 1.0
         distance = np.abs(f - self._shaken).min(axis=0)
         distance[self.edge] = np.inf
-        return sample_rows(self.lp.atoms, edges, distance, self._travel, count, self._random)
+        if self._speeds is None:
+            self._speeds = row_speeds(self.lp, self._random)
+        return sample_rows(self._speeds, distance, self._travel, count, self._random)
 
     def _items(self, names: np.ndarray, f: np.ndarray) -> np.ndarray:
         """The table that `descend` takes. The rows are named first, and then the columns."""
@@ -243,7 +241,7 @@ class Simplex:
         )
         self._caution = max(self._caution * (1.3 if share < 0.3 else 0.9), 1.0)
         if share < 1:
-            self._travel = min(self._travel, 2 * expected)
+            self._travel, self._speeds = min(self._travel, 2 * expected), None
             self.vertex = self._beta = start + share * (self._beta - start)
             self._levels = self._beta @ self.lp.atoms[:, self.edge]
         return False

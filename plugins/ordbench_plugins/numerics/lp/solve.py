@@ -110,7 +110,7 @@ def _solve(
     centre, scale = (low + high) / 2, (high - low) / 2 or 1.0
     problem = Problem(
         dictionary,
-        basis.atoms,
+        basis,
         loss.rescaled(centre, scale),
         lambda objective, gap: settings.trace.record(scale * objective + constant, gap),
     )

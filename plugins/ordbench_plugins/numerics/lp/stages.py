@@ -9,7 +9,7 @@ import numpy as np
 from ordbench_plugins.numerics.lp.dictionary import Dictionary, Group
 from ordbench_plugins.numerics.lp.free import FreeBasis
 from ordbench_plugins.numerics.lp.loss import Loss
-from ordbench_plugins.numerics.lp.problem import require_room
+from ordbench_plugins.numerics.lp.problem import require_room, room_for
 from ordbench_plugins.numerics.lp.simplex import Start
 from ordbench_plugins.numerics.lp.solve import Settings, solve
 
@@ -93,7 +93,8 @@ def fit_lp(
     """Solve one LP, with a `penalty` for each function of the groups `penalised`."""
     bounds = list(accumulate([len(admissible), *map(len, free)]))
     require_room(2 * bounds[-1], len(loss.cost))
-    basis = FreeBasis(np.vstack([admissible, *(group.values() for group in free)]))
+    capacity = room_for(len(loss.cost)) or 0
+    basis = FreeBasis(np.vstack([admissible, *(group.values() for group in free)]), capacity)
     dictionary = Dictionary(penalised, penalty)
     solution = solve(dictionary, basis, loss, settings, start)
     theta, *refitted = (solution.theta[first:end] for first, end in pairwise([0, *bounds]))
