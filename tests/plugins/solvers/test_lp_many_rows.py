@@ -7,7 +7,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from ordbench import InputError
 from ordbench_plugins.numerics.lp import dictionary, problem, simplex, solve
-from ordbench_plugins.numerics.lp.separable import SeparableGaussian
+from ordbench_plugins.numerics.lp.separable import BandedGaussian, SeparableGaussian
 from ordbench_plugins.solvers import LPSVR, MSLPSVC, MSLPSVR
 from support.lp import curve
 
@@ -16,6 +16,8 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 def as_if_many(monkeypatch):
     monkeypatch.setattr(solve, "ROWS_ALWAYS_SOLVED", 0)
+    monkeypatch.setattr(problem, "ROWS_ALWAYS_SOLVED", 0)
+    monkeypatch.setattr(problem, "_MOST_ENTRIES", 700 * 130)
     monkeypatch.setattr(solve, "_MOST_INTERIOR_ENTRIES", 0)
     monkeypatch.setattr(simplex, "_FEWEST_SAMPLED", 150)
     monkeypatch.setattr(dictionary, "STORED_BYTES", 0)
@@ -50,6 +52,21 @@ def test_the_separable_product_is_the_kernel_s(d, gamma):
     rows, centres = np.arange(0, 600, 2), np.arange(600)[::-1]
     product = SeparableGaussian(X, gamma).multiply(u[rows], rows, centres)
     assert product == pytest.approx(rbf_kernel(X[centres], X[rows], gamma) @ u[rows], abs=1e-10)
+
+
+@pytest.mark.parametrize("gamma", [1e-4, 1, 1e4, 1e7])
+def test_the_banded_product_is_the_kernel_s(gamma):
+    X, u = curve(0, n=600)
+    x, rows, centres = np.r_[1e12, -1e30, 1000 + X[2:, 0]], np.arange(300), np.arange(600)[::-1]
+    expected = np.exp(-gamma * (x[centres, None] - x[rows]) ** 2) @ u[rows]
+    product = BandedGaussian(x, gamma).multiply(u[rows], rows, centres)
+    assert product == pytest.approx(expected, abs=1e-11)
+
+
+def test_a_narrow_stage_on_many_rows_takes_few_rounds():
+    model = MSLPSVR([0.5, 20, 1000], prune=0, trace=True).fit(*curve(0, n=12_000))
+    assert model.converged_
+    assert len(model.trace_) < 70
 
 
 def test_a_fit_that_outgrows_its_memory_is_refused(monkeypatch):

@@ -189,6 +189,11 @@ def test_fits_at_a_large_c_converge(seed):
     assert stiff_fit(seed, most_rows=80).converged_
 
 
+@pytest.mark.parametrize("seed", [58, 242, 270, 334, 362])
+def test_pruning_converges_after_stages_with_huge_coefficients(seed):
+    assert stiff_fit(seed).converged_
+
+
 def test_admissible_functions_carry_the_fit_beyond_the_data():
     rng = np.random.default_rng(0)
     X = rng.uniform(0, 10, (80, 1))
@@ -249,6 +254,18 @@ def test_predictions_stay_near_the_targets_in_a_gap_and_far_outside(shape, n, C)
     x = shape.interval[0] + np.ptp(shape.interval) * (rng.uniform(0.55, 1.3, n) % 1)
     y = shape.function(x) + rng.normal(0, shape.noise, n)
     assert swing(MSLPSVR(C=C), x, y) < 0.2
+
+
+@pytest.mark.parametrize("kernel", ["poly", "perceptron", "matern", polynomial_kernel])
+def test_other_kernels_are_bounded_too(kernel):
+    X, y = curve(0)
+    assert swing(MSLPSVR(C=100, kernel=kernel), X[:, 0], y) < 0.3
+
+
+def test_a_precomputed_kernel_is_cut_off():
+    X, y = curve(0)
+    model = MSLPSVR(C=100, kernel="precomputed").fit(polynomial_kernel(X), y)
+    assert np.abs(model.predict(polynomial_kernel(100 * X, X))).max() < 1.2 * np.abs(y).max()
 
 
 def test_beyond_the_data_the_fit_stays_where_it_ends():
@@ -327,11 +344,11 @@ def test_the_size_of_a_wild_target_does_not_matter():
     assert wild.objective_ == pytest.approx(mild.objective_ + 1e12 - 50, abs=1e-2)
 
 
-@pytest.mark.filterwarnings("ignore:.*so narrow")
-def test_a_wild_target_is_fitted_where_that_is_optimal():
+def test_a_wild_target_is_fitted_where_that_is_optimal_and_named():
     X, y = curve(0, n=20, d=4)
     y[0] = 1e5
-    assert LPSVR(C=10, gamma=5).fit(X, y).predict(X[:1]) == pytest.approx(1e5, abs=0.11)
+    with pytest.warns(UserWarning, match=r"Row 0 has a target of 1e\+05"):
+        assert LPSVR(C=10, gamma=5).fit(X, y).predict(X[:1]) == pytest.approx(1e5, abs=0.11)
 
 
 def test_the_trace_ends_at_the_result_and_its_gaps_are_true_bounds():
