@@ -182,7 +182,7 @@ class _Export:
                 self._add_files(folder / name, to / name, record)
             if has_model := bool(saved and (saved / "MLmodel").exists()):
                 self._add_files(Path(str(saved)), to / writer.MODEL, record)
-            if run.finished and not (folder / "predictions").exists():
+            if len([*folder.glob("predictions/*.parquet")]) < len(run.finished):
                 self._note("The predictions of some runs are gone from the store.")
         why = store.stored[run.id].tags.get(schema.SUPERSEDED_TAG)
         tags = {schema.SUPERSEDED_TAG: self._scrub.text(why)} if why else {}

@@ -111,7 +111,7 @@ def require_current(location: Location, file: Path) -> str | None:
         with closing(sqlite3.connect(draft)) as copy:
             database.backup(copy)
         shutil.copyfile(draft, kept)
-        command = [sys.executable, "-m", "mlflow", "db", "upgrade", locate(draft).uri]
+        command = [sys.executable, "-P", "-m", "mlflow", "db", "upgrade", locate(draft).uri]
         if subprocess.run(command, capture_output=True).returncode:
             kept.unlink()
             raise InputError(

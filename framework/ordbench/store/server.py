@@ -10,8 +10,10 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ordbench.errors import InputError
+from ordbench.store.schema import ARTIFACTS
 
 HOST = "127.0.0.1"
 USUAL_PORT = 5000
@@ -28,10 +30,12 @@ def serving(uri: str, port: int) -> Iterator[tuple[str, subprocess.Popen[bytes]]
     """Yield the address once the server listens, and stop the server afterwards."""
     command = [sys.executable, "-m", "mlflow", "server", "--workers", "1", "--app-name", APP]
     command += ["--host", HOST, "--port", str(port)]
+    command += ["--artifacts-destination", str(Path(ARTIFACTS).resolve())]
     # In the environment, since others can read a command line and a URI may hold a password.
     environment = LIGHT | dict(os.environ) | {"MLFLOW_BACKEND_STORE_URI": uri}
-    with tempfile.TemporaryFile("w+") as log:
-        server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+    # The server imports from the folder that it runs in, and a study's may hold anyone's code.
+    with tempfile.TemporaryFile("w+") as log, tempfile.TemporaryDirectory() as empty:
+        server = subprocess.Popen(command, cwd=empty, env=environment, stdout=log, stderr=log)
         try:
             while not _listens(port):
                 if server.poll() is not None:

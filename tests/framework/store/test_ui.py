@@ -4,6 +4,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from ordbench.store.location import locate
@@ -31,14 +32,16 @@ def link(lab):
     failed = made_up_run("cut", "hard", [0.0], planned=2, status="failed", cause="boom")
     add_runs(Store(locate()), [*runs, failed])
     add_runs(Store(locate()), [replace(failed, id="f" * 32, experiment="ruins")])
-    command = [sys.executable, "-m", "ordbench", "ui", "--experiment", "trial", "--port", "0"]
+    lab.write("uvicorn.py", "raise SystemExit('The server imported a file of the study.')")
+    command = [sys.executable, "-P", "-m", "ordbench", "ui", "--experiment", "trial", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield next(line.split()[1] for line in process.stdout if "Leaderboard" in line)
         finally:
+            children = psutil.Process(process.pid).children(recursive=True)
             process.terminate()
     assert process.returncode == 0
-    until(lambda: not lab.processes())
+    until(lambda: not any(child.is_running() for child in children))
 
 
 def shows(page, names, **columns):
