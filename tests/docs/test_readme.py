@@ -7,7 +7,7 @@ import pytest
 
 from support.docs import ROOT, block
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_study_runs_and_reports(lab):
@@ -16,6 +16,13 @@ def test_the_study_runs_and_reports(lab):
     errors = results.groupby(["dataset", "solver"]).value.mean()
     assert len(results) == 18
     assert errors["friedman1"].idxmin() == "svor_adaptive"
+
+
+def test_an_own_table_gives_predictions(lab):
+    exec(block("docs/models.md", "python", "to_csv"), scope := {})
+    lab.shell(block("README.md", "bash", "ordbench predict"))
+    found = pd.read_csv("predictions.csv").prediction
+    assert (found == scope["table"].risk[400:].to_numpy()).mean() >= 0.6
 
 
 def test_the_estimator_learns(capsys):
