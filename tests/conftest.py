@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -11,6 +12,8 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 # Without bytecode, every process that a test starts takes three times as long to import.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# A shell's background job, as this may be, ignores Ctrl-C and passes that on.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 from support.lab import lab, warm  # noqa: E402, F401
 

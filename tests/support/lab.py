@@ -68,7 +68,6 @@ class Forked:
             status = 1
             try:
                 os.setpgid(0, 0)
-                signal.signal(signal.SIGINT, signal.default_int_handler)
                 sys.stdout = sys.stderr = os.fdopen(writing, "w", buffering=1)
                 forget_modules(folder)
                 status = cli.main(words)
@@ -150,8 +149,6 @@ class Lab:
             stderr=subprocess.STDOUT,
             text=True,
             process_group=0,
-            # A shell's background job, as this may be, passes on that it ignores Ctrl-C.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             **options,
         )
         self.started.append(process)
