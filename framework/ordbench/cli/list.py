@@ -130,7 +130,7 @@ def _keys(defaults: Mapping[str, Any]) -> str:
 
 def _short(value: Any) -> str:
     if value is REQUIRED or isinstance(value, str):
-        return "???" if value is REQUIRED else value
+        return value if isinstance(value, str) else "???"
     return json.dumps(
         value, separators=(",", ":"), default=lambda other: type(other).__name__
     ).strip('"')

@@ -37,7 +37,7 @@ def rows_of(study: Study, metric: str) -> Iterator[Row]:
     losses = np.full((len(cells), splits.max() + 1), np.nan)
     losses[numbers, splits] = study.sign(metric) * values["value"].to_numpy(float)
     ratios = np.bincount(numbers, (values["n_test"] / values["n_train"]).to_numpy(float))
-    ratios /= np.bincount(numbers)
+    ratios = ratios / np.bincount(numbers)
     comparable, solvers = cells["comparable"].to_numpy(), cells.index.get_level_values("solver")
     for dataset, members in cells.groupby("dataset", sort=False).indices.items():
         if len(places := members[comparable[members]]) > 1:

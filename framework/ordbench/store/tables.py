@@ -163,7 +163,7 @@ class Tables:
                 latest[row[1]] = row
         self._database.execute(f"DELETE FROM latest_metrics {own}", [run_id])
         keys = sorted(latest, key=lambda key: ORDER.get(key.partition("/")[0], USUAL_ORDER))
-        self._database.executemany(f"INSERT INTO latest_metrics {into}", map(latest.get, keys))
+        self._database.executemany(f"INSERT INTO latest_metrics {into}", [latest[k] for k in keys])
 
     def _link(self, source_type: str, source: str, destination_type: str, destination: str) -> None:
         self._insert(

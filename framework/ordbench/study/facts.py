@@ -53,8 +53,10 @@ def data_facts(
 
 def splitting_in_words(settings: Settings, dataset: Dataset, first: Split, by_time: bool) -> str:
     """From what the splits are, not from what the splitter claims."""
-    name = settings.protocol.label
-    way = f"by {name.rpartition('.')[2]}" if name != "auto" else "by random hold-out"
+    name, about = settings.protocol.label.rpartition(".")[2], settings.protocol.spec.description
+    way = f"by {name} ({about.rstrip('.')})" if about else f"by {name}"
+    if name in ("auto", "holdout"):
+        way = "by random hold-out"
     if by_time:
         way = f"by time ('{dataset.time_name}'): all test rows are later than the training rows"
     elif _is_published(dataset, first):

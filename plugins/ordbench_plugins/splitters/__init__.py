@@ -15,7 +15,9 @@ def ordbench_splitters() -> Iterator[SplitterSpec]:
         description="By time with dataset.time, else the published splits, else hold-out",
     )
     yield SplitterSpec("holdout", at_random.holdout, at_random.folds, description="Random hold-out")
-    yield SplitterSpec("kfold", at_random.kfold, at_random.folds, description="Cross-validation")
+    yield SplitterSpec(
+        "kfold", at_random.kfold, at_random.folds, description="k-fold cross-validation"
+    )
     yield SplitterSpec(
         "published", at_random.published, at_random.folds, description="The data set's own splits"
     )
