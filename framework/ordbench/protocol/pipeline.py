@@ -225,10 +225,7 @@ class FittedPipeline(TableEstimator):
         return sorted(range(len(keys)), key=keys.__getitem__ if self.sorts_classes else None)
 
     def _prepared(self, X: Any) -> Any:
-        if self.reading:
-            X = self.reading.convert(X)
-        elif isinstance(X, Mapping):  # as MLflow's server hands over "instances"
-            X = pd.DataFrame({name: np.ravel(cells) for name, cells in X.items()})
+        X = self.reading.convert(X) if self.reading else self._unread(X)
         features = self.preprocessor.transform(X)
         if self.experience:
             if names := self.preprocessor.columns_:
@@ -236,6 +233,17 @@ class FittedPipeline(TableEstimator):
             for remark in Novelty(self.experience, self.dates).count(X).remarks():
                 warnings.warn(remark, stacklevel=3)
         return features
+
+    def _unread(self, X: Any) -> Any:
+        if isinstance(X, Mapping):  # as MLflow's server hands over "instances"
+            X = pd.DataFrame({name: np.ravel(cells) for name, cells in X.items()})
+        for name, dtype in X.dtypes.items() if isinstance(X, pd.DataFrame) else ():
+            if dtype.kind in "mM" and name in (self.preprocessor.columns_ or [name]):
+                raise InputError(
+                    f"column {name!r} holds times, and this model does not know how they became "
+                    "numbers in training: give those numbers, or fit it anew on the table"
+                )
+        return X
 
     def __sklearn_is_fitted__(self) -> bool:
         return True

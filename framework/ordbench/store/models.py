@@ -12,7 +12,7 @@ import sys
 import sysconfig
 import tempfile
 import warnings
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -84,27 +84,35 @@ def _requirements(pickle_bytes: bytes) -> list[str]:
 def load_pipeline(source: str, uri: str | None = None) -> FittedPipeline:
     """From a model's folder, which needs no import of MLflow, or from runs:/ID/model at `uri`."""
     if source.startswith(RUN_SCHEME):
-        from ordbench.store.location import locate
-        from ordbench.store.store import Store
-
-        run_id, _, artifact = source.removeprefix(RUN_SCHEME).partition("/")
-        store = Store(locate(uri))
-        with store.explained():
-            known = any(run.id == run_id for run in store.runs())
         with tempfile.TemporaryDirectory() as scratch:
-            for name in (FORMAT_FILE, PIPELINE_FILE):
-                stored = f"{artifact}/{DATA}/{name}"
-                if not (known and store.fetch(run_id, stored, Path(scratch, name))):
-                    raise InputError(
-                        f"{store.location} has no model {source}. A run keeps one, as "
-                        f"{RUN_SCHEME}ID/model, with tracking.save_model=true."
-                    )
-            return _read(Path(scratch), source)
+            return _read(_download(source, uri, scratch) / DATA, source)
     if uri:
         raise InputError(f"--uri goes with a model given as {RUN_SCHEME}ID/model, not a folder.")
     if not (data := Path(source, DATA).expanduser()).is_dir():
         raise InputError(f"{source} is no folder with a model of ordbench's: see `ordbench fit`.")
     return _read(data, source)
+
+
+def _download(source: str, uri: str | None, folder: str) -> Path:
+    """The run's logged model, which is where every format has it."""
+    from ordbench.store.location import locate
+    from ordbench.store.store import Store
+
+    store = Store(locate(uri))
+    run_id, _, artifact = source.removeprefix(RUN_SCHEME).partition("/")
+    with store.explained(), redirect_stderr(io.StringIO()):  # MLflow's progress bars
+        client = store.client
+        experiment = client.get_run(run_id).info.experiment_id
+        logged = client.search_logged_models([experiment], f"source_run_id = '{run_id}'")
+        if artifact != "model" or not logged:
+            raise InputError(
+                f"{store.location} has no model {source}. A run keeps one, as "
+                f"{RUN_SCHEME}ID/model, with tracking.save_model=true."
+            )
+        from mlflow.artifacts import download_artifacts
+
+        place = logged[0].artifact_location
+        return Path(download_artifacts(place, dst_path=folder, tracking_uri=store.location.uri))
 
 
 def _read(data: Path, source: str) -> FittedPipeline:

@@ -1,8 +1,10 @@
 """`ordbench predict`."""
 
+import json
 import os
 import shutil
 import signal
+import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from sklearn.datasets import dump_svmlight_file
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ordbench import Dataset
+from ordbench import Dataset, InputError
 from ordbench.modelling import predicting
 from ordbench_plugins.datasets import load_file
 from ordbench_plugins.solvers import SVOR
@@ -172,6 +174,18 @@ def test_a_model_of_format_1_predicts_a_file_and_keeps_its_columns(lab, predict)
     assert pipeline.classes_.tolist() == GRADES
     assert output().prediction.tolist() == pipeline.predict(rows).tolist()
     np.testing.assert_allclose(output().iloc[:, 1:], pipeline.predict_proba(rows))
+    with pytest.raises(InputError, match="column 'x0' holds times"):
+        pipeline.predict(rows.assign(x0=pd.Timestamp("2024-01-31")))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_model_of_format_1_is_found_by_its_run(lab, predict):
+    with tarfile.open(ROOT / "tests/released/format_1/study.tar.xz") as archive:
+        archive.extractall(filter="data")
+    run_id, labels = next(iter(json.loads(Path("study/predictions.json").read_text()).items()))
+    assert "%" not in predict("study/rows.csv", "--uri study", model=f"runs:/{run_id}/model")
+    assert output().prediction.tolist() == labels
+    assert "id=none not found" in predict("study/rows.csv", "--uri study", 2, "runs:/none/model")
 
 
 def test_a_folder_that_holds_no_model_or_a_damaged_one(lab, predict, trained):
