@@ -46,6 +46,11 @@ def experiments(file: Path) -> list[tuple[str, str, str]]:
         return [(name, str(number), stage) for name, number, stage in rows]
 
 
+def deleted_runs(file: Path) -> set[tuple[str]]:
+    with opened(file) as database:
+        return set(database.execute("SELECT run_uuid FROM runs WHERE lifecycle_stage = 'deleted'"))
+
+
 def runs(
     file: Path,
     experiment_id: str | None,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 
 import pandas as pd
 from filelock import FileLock
@@ -17,14 +16,13 @@ from ordbench.report import markdown
 from ordbench.report.across import Ranking, rank_solvers
 from ordbench.report.comparison import COMPLETE, Cell, compare
 from ordbench.report.study import Study
-from ordbench.store import leaderboard
+from ordbench.store import embedded, leaderboard
 from ordbench.store.leaderboard import Entry, Solver, Standing
 from ordbench.store.location import Location
 from ordbench.store.store import Store
 from ordbench.store.views import COST
 
 MOST_NAMED = 3
-BUSY_SHARE = 0.05  # of its time that `follow` works, so that it does not slow a sweep
 STALE, SUPERSEDED = " (stale)", " (superseded)"
 
 
@@ -53,14 +51,14 @@ def refresh(location: Location, experiments: Iterable[str], say: Callable[[str],
 
 
 def follow(store: Store, alive: Callable[[], bool], say: Callable[[str], None]) -> None:
-    """Refresh all of a file's experiments whenever it changes, as when the UI deletes a run."""
-    file, seen, due, say_once = store.location.file, 0, 0.0, cache(say)
+    """Refresh all of a file's experiments now, and whenever the UI deletes or restores a run."""
+    file, seen = store.location.file, None
     while file and alive():
         with suppress(InputError), store.explained():
-            if (start := time.monotonic()) >= due and seen != (changed := file.stat().st_mtime_ns):
+            if seen != (deleted := embedded.deleted_runs(file)):
                 active = [name for name, _, stage in store.experiments() if stage == "active"]
-                refresh(store.location, active, say_once)
-                seen, due = changed, start + (time.monotonic() - start) / BUSY_SHARE
+                refresh(store.location, active, say)
+                seen = deleted
         time.sleep(0.5)
 
 

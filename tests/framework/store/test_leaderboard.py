@@ -1,6 +1,5 @@
 """The standing and the views, as MLflow's own client finds them."""
 
-import itertools
 import json
 import re
 import socket
@@ -157,8 +156,7 @@ def test_a_run_keeps_the_standing_and_its_metric_current_without_mlflow(lab, mon
     assert Path("mlflow.db").read_bytes() == before
 
 
-def test_a_served_store_follows_deletions_in_every_experiment(lab, monkeypatch):
-    monkeypatch.setattr("ordbench.study.standing.BUSY_SHARE", 1)
+def test_a_served_store_follows_deletions_in_every_experiment(lab):
     add_runs(store := Store(locate()), runs := grid_of_runs(["a", "b"], ["d"]))
     lab.client.create_run(theirs := lab.client.create_experiment("theirs"))
     said = []
@@ -168,11 +166,11 @@ def test_a_served_store_follows_deletions_in_every_experiment(lab, monkeypatch):
         route = leaderboard.route(store, "trial")
         for run, left in zip(runs, (["b"], []), strict=True):
             lab.client.delete_run(run.id)
-            while names(shown(store, route)) != left:
-                yield True
+            yield True
+            assert names(shown(store, route)) == left
         yield False
 
-    follow(store, itertools.islice(deleting(), 300).__next__, said.append)
+    follow(store, deleting().__next__, said.append)
     assert (said, lab.client.get_experiment(theirs).tags) == ([], {})
 
 
