@@ -31,14 +31,15 @@ def artifacts(store: Store, run_id: str, names: Sequence[str], scratch: Path) ->
 
 def saved_models(store: Store, experiment: str) -> dict[str, str]:
     """The URI of each, by its run's id."""
-    found, token = {}, None
+    found: dict[str, str] = {}
+    token = None
     while True:
         page = store.client.search_logged_models(
             [store.experiment_id(experiment)], page_token=token
         )
-        found |= {m.source_run_id: m.artifact_location for m in page if m.status == "READY"}
+        found |= {str(m.source_run_id): m.artifact_location for m in page if m.status == "READY"}
         if not (token := page.token):
-            return {str(run_id): uri for run_id, uri in found.items()}
+            return found
 
 
 def model_folder(store: Store, uri: str, scratch: Path) -> Path:
