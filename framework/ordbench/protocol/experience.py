@@ -77,8 +77,8 @@ class Novelty:
         """X has the training columns, in their order."""
         if (complete := self.experience.complete) and not sparse.issparse(X):
             gaps = _gaps(X)
-            places = np.flatnonzero(gaps).tolist()
-            self._missing.update({complete[k]: int(gaps[k]) for k in places if k in complete})
+            gapped = np.flatnonzero(gaps).tolist()
+            self._missing.update({complete[k]: int(gaps[k]) for k in gapped if k in complete})
         for name, known in self.experience.labels.items():
             counts = X[name].value_counts(sort=False)
             counts = counts[counts > 0]
