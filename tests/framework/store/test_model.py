@@ -114,7 +114,9 @@ def test_the_confusion_matrix_counts_the_stored_predictions(study):
     assert [text for text in texts if text in ("low", "mid", "high")][::2] == ["low", "mid", "high"]
 
 
-@pytest.mark.parametrize(("dataset", "label"), [("chirp", "support vectors"), ("friedman1", "predicted")])
+@pytest.mark.parametrize(
+    ("dataset", "label"), [("chirp", "support vectors"), ("friedman1", "predicted")]
+)
 def test_a_regression_run_holds_a_plot_of_its_fit(study, dataset, label):
     figure = ElementTree.parse(artifact(run_on(study, dataset), "fit.svg"))
     assert label in [element.text for element in figure.iter()]
