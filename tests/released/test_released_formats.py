@@ -64,6 +64,13 @@ def test_a_moved_study_folder_gives_the_same_figures_and_predictions(study, monk
         assert store.sketch(run_id)["classes"] == ["low", "mid", "high"]
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("study", FOLDERS[1:], ids=lambda folder: folder.name, indirect=True)
+def test_a_fitted_model_reads_its_table_as_it_did(study, lab):
+    lab.shell("ordbench predict model visits.csv --out again.csv")
+    pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("predicted.csv"))
+
+
 def test_a_study_goes_on_with_one_cell_for_each_run(study, lab):
     before = compare(read_experiment(Store(locate()))).cells
     lab.run("solver=ridge dataset=diabetes protocol.train_size=60 protocol.repeats=3")
