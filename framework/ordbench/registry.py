@@ -133,9 +133,10 @@ def _import_file(path: Path, source: bytes | None) -> Any:
     name = path.stem.replace(".", "_")
     taken = importlib.util.find_spec(name)
     if taken and taken.origin != str(path):
-        name += "_" + hashlib.sha256(bytes(path)).hexdigest()[:8]
+        name += "_" + hashlib.sha256(os.fsencode(os.path.relpath(path))).hexdigest()[:8]
     source = source or path.read_bytes()
-    if name in sys.modules and _sources.get(path, source) == source:
+    is_loaded = getattr(sys.modules.get(name), "__file__", None) == str(path)
+    if is_loaded and _sources.get(path, source) == source:
         return sys.modules[name]
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags, check_array, get_tags
@@ -139,3 +140,19 @@ def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
     if not weight.any():
         raise ValueError("Every sample weight is zero; at least one must be positive.")
     return weight
+
+
+def checked_codes(values: Any, name: str, n_rows: int) -> np.ndarray | None:
+    """Whole numbers from zero, in the order of the values."""
+    if values is None:
+        return None
+    if np.shape(values) != (n_rows,):
+        raise ValueError(f"{name} has shape {np.shape(values)}, but X has {n_rows} rows.")
+    column = pd.Series(values).infer_objects()
+    if column.isna().any():
+        raise ValueError(f"{name} has a missing value in row {column.isna().to_numpy().argmax()}.")
+    if name == "times" and column.dtype.kind not in "iufmM":
+        raise ValueError(
+            f"times must be numbers or datetime64, not {column.dtype}: see pandas.to_datetime."
+        )
+    return pd.factorize(column, sort=True)[0]

@@ -44,6 +44,8 @@ y : array-like of shape (n_samples,)
     The labels: numbers, an ordered pandas Categorical, or anything that `classes` lists.
 sample_weight : array-like of shape (n_samples,) or None
     How much each row counts. Zero equals dropping it, and a whole number repeating it.
+groups : array-like of shape (n_samples,) or None
+    An id for each row. Rows that share one are never parted when rows are held out.
 classes_ : ndarray of shape (n_classes,)
     The labels, sorted as scikit-learn sorts them. The columns of `predict_proba` and
     `decision_function` are in this order.

@@ -20,6 +20,7 @@ from ordbench_plugins.solvers.base import (
     KERNEL_CONSTRAINTS,
     POSITIVE,
     KernelEstimator,
+    checked_codes,
 )
 from ordbench_plugins.solvers.classifier import Classifier
 from ordbench_plugins.solvers.docstrings import documented
@@ -78,27 +79,29 @@ class ThresholdModel(Classifier, KernelEstimator):
     summary_: str
 
     @documented()
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit the projection and its thresholds.
 
         Parameters
         ----------
-        {X, y, sample_weight}
+        {X, y, sample_weight, groups}
 
         Returns
         -------
         self
             The fitted estimator.
         """
-        return self._fit(X, y, sample_weight, None)
+        return self._fit(X, y, sample_weight, groups, None)
 
     @documented()
-    def fit_path(self, X: Any, y: Any, sample_weight: Any = None) -> Callable[..., Self]:
+    def fit_path(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None
+    ) -> Callable[..., Self]:
         """Prepare a search, whose fits share kernels and start from earlier solutions.
 
         Parameters
         ----------
-        {X, y, sample_weight}
+        {X, y, sample_weight, groups}
 
         Returns
         -------
@@ -106,8 +109,8 @@ class ThresholdModel(Classifier, KernelEstimator):
             ``fit(**params)`` gives a fitted copy with those parameters. A search tries poor ones
             on purpose, so it does not warn of a constant model.
         """
-        memory: Memory = {}
-        return lambda **params: clone(self).set_params(**params)._fit(X, y, sample_weight, memory)
+        data: tuple[Any, Any, Any, Any, Memory] = X, y, sample_weight, groups, {}
+        return lambda **params: clone(self).set_params(**params)._fit(*data)
 
     @documented()
     def predict_projection(self, X: Any) -> np.ndarray:
@@ -209,10 +212,11 @@ class ThresholdModel(Classifier, KernelEstimator):
         """Why the fitted model may be useless, for a warning."""
         return None
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, shared: Memory | None) -> Self:
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any, shared: Memory | None) -> Self:
         for stale in ("thresholds_", "link_", "trace_"):
             self.__dict__.pop(stale, None)
         X, ranks, weight = self._ranked_input(X, y, sample_weight)
+        groups = checked_codes(groups, "groups", len(ranks))
         data = RankedRows(X, ranks, weight, len(self.classes_))
         memory = {} if shared is None else shared
         with serial_blas():
@@ -223,13 +227,17 @@ class ThresholdModel(Classifier, KernelEstimator):
             warnings.warn(f"{type(self).__name__}: {doubt}", UserWarning, 3)
         if self.probability:
             memory.clear()
-            position, rows = self._held_out_positions(data)
+            position, rows = self._held_out_positions(data, groups)
             self.link_ = link.fit_link(position, ranks[rows], weight[rows])
         return self
 
-    def _held_out_positions(self, data: RankedRows) -> tuple[np.ndarray, np.ndarray]:
+    def _held_out_positions(
+        self, data: RankedRows, groups: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         positions, rows = [np.empty((0, data.n_classes))], [np.empty(0, dtype=int)]
-        for rest, held_out in data.folds(np.arange(len(data.ranks)), _LINK_ROWS):
+        if groups is None or not np.ptp(groups[data.weight > 0]):
+            groups = np.arange(len(data.ranks))
+        for rest, held_out in data.folds(groups, _LINK_ROWS):
             model = copy(self)
             with serial_blas():
                 model._solve(rest, {})

@@ -192,3 +192,11 @@ def test_a_copy_without_its_artifacts_writes_into_the_copy(lab, monkeypatch):
         ["split_0.parquet"],
         ["split_1.parquet"],
     ]
+
+
+def test_a_plugin_named_as_a_standard_module_resumes_in_a_copy(lab, monkeypatch):
+    (lab.folder / "lab_plugin.py").rename(lab.folder / "code.py")
+    monkeypatch.setenv("ORDBENCH_PLUGINS", "code.py")
+    lab.run(command := "solver=line dataset=toy protocol.repeats=1")
+    monkeypatch.chdir(shutil.copytree(lab.folder, lab.folder.with_name("copy")))
+    assert "1 of 1 runs were already stored" in lab.run(command)

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import log_loss
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -259,3 +260,17 @@ def test_probabilities_approach_the_true_ones_even_when_the_fit_is_tight():
     model.set_params(gamma=100, C=100).fit(features[:300], ranks[:300])
     chosen = model.predict_proba(features[1000:])[np.arange(2000), ranks[1000:]]
     assert -np.log(chosen).mean() < np.log(5)
+
+
+@pytest.mark.parametrize("model", [SVOR, OCVM])
+def test_probabilities_are_calibrated_on_other_groups(model):
+    """The class says nothing but who the person is, so the truth for a new one is a third each."""
+    rng, people = np.random.default_rng(0), np.repeat(np.arange(120), 4)
+    X = rng.normal(size=(120, 4))[people] + 0.01 * rng.normal(size=(480, 4))
+    y, new = people % 3, people >= 60
+    losses = [
+        log_loss(y[new], fitted.predict_proba(X[new]))
+        for groups in (people[~new], None)
+        for fitted in [model(C=100, gamma=1, probability=True).fit(X[~new], y[~new], groups=groups)]
+    ]
+    assert losses[0] < 1.1 * np.log(3) < losses[1]

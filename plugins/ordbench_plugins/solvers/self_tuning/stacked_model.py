@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
@@ -24,7 +23,7 @@ from ordbench_plugins.numerics.repeats import Repeats, find_repeats, recall
 from ordbench_plugins.numerics.rows import Rows, entries_per_row, row_hashes
 from ordbench_plugins.numerics.stacking import Judge, project
 from ordbench_plugins.numerics.typical import tamed_weights
-from ordbench_plugins.solvers.base import CLASS_CONSTRAINTS, checked_weights
+from ordbench_plugins.solvers.base import CLASS_CONSTRAINTS, checked_codes, checked_weights
 from ordbench_plugins.solvers.docstrings import documented
 from ordbench_plugins.solvers.labels import weigh_classes
 from ordbench_plugins.solvers.self_tuning import members
@@ -32,8 +31,6 @@ from ordbench_plugins.solvers.self_tuning.members import Candidate, Member
 from ordbench_plugins.solvers.threshold_model import ThresholdModel
 
 ENTRIES = """
-groups : array-like of shape (n_samples,) or None
-    An id for each row. Rows that share one are never parted when rows are held out.
 times : array-like of shape (n_samples,) or None
     Numbers or dates. Held-out rows are then later than those that are trained on.
 probability : bool
@@ -84,7 +81,8 @@ class StackedModel(ThresholdModel):
             self.__dict__.pop(stale, None)
         X, ranks, weight = self._ranked_input(X, y, sample_weight)
         given = checked_weights(sample_weight, len(ranks)) * (weight > 0)
-        groups, times = _codes(groups, "groups", len(ranks)), _codes(times, "times", len(ranks))
+        groups = checked_codes(groups, "groups", len(ranks))
+        times = checked_codes(times, "times", len(ranks))
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             self._fit_sample(*self._sample(X, ranks, given, groups, times, rng), rng)
@@ -228,19 +226,3 @@ class StackedModel(ThresholdModel):
             names.append(f"{self.weights_[member['name']]:.0%} {member['name']}{parts}")
         recalled = "" if self._repeats is None else "; a repeated record gets its known label"
         return f"{', '.join(names)}, weighed on {sample.held_out_rows}{recalled}"
-
-
-def _codes(values: Any, name: str, n_rows: int) -> np.ndarray | None:
-    """Whole numbers from zero, in the order of the values."""
-    if values is None:
-        return None
-    if np.shape(values) != (n_rows,):
-        raise ValueError(f"{name} has shape {np.shape(values)}, but X has {n_rows} rows.")
-    column = pd.Series(values).infer_objects()
-    if column.isna().any():
-        raise ValueError(f"{name} has a missing value in row {column.isna().to_numpy().argmax()}.")
-    if name == "times" and column.dtype.kind not in "iufmM":
-        raise ValueError(
-            f"times must be numbers or datetime64, not {column.dtype}: see pandas.to_datetime."
-        )
-    return pd.factorize(column, sort=True)[0]
