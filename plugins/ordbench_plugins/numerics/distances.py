@@ -30,18 +30,21 @@ class SquaredDistances:
         self._points, self._unit = points, scale**0.5
         step = points.shape[0] // _ORIGIN_ROWS + 1
         self._origin = median_row(points[::step])
-        centred = self._unit * shifted(points, self._origin)
-        self._squares = squares = squared_norms(centred)
+        if isinstance(points, np.ndarray):
+            stacked = np.empty((len(points), points.shape[1] + 2))
+            doubled = np.subtract(points, self._origin, out=stacked[:, :-2])
+            doubled *= 2 * self._unit
+        else:
+            doubled = 2 * self._unit * shifted(points, self._origin)
+        self._squares = squares = squared_norms(doubled) / 4
         usual = np.sort(squares[::step])[len(squares[::step]) // 2] if len(squares) else 0.0
         self._far = np.flatnonzero(squares > _FAR * max(usual, 0.01))
-        if isinstance(centred, np.ndarray):
-            stacked = np.empty((len(squares), points.shape[1] + 2))
-            np.multiply(centred, 2, out=stacked[:, :-2])
+        if isinstance(points, np.ndarray):
             stacked[:, -2], stacked[:, -1] = -squares, -1.0
             stacked[self._far] = 0.0
             self._right = stacked.T
         else:
-            self._right = sparse.csr_array(2 * centred.T)
+            self._right = sparse.csr_array(doubled.T)
 
     @cached_property
     def _right_in_float32(self) -> np.ndarray:

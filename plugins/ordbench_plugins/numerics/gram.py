@@ -16,6 +16,7 @@ _FEWEST_IN_FOCUS = 256
 _CHEAP_FEATURES = 40  # with so few, computing a value again costs little more than keeping it
 _ROOMY_ENTRIES = 2**26  # a cache so large that its first use is slow
 _COPIED_FEATURES = 2**22  # at a time
+_PANEL = 512
 _LANE = 64  # threads part the columns at its multiples, so that no cut changes a sum's rounding
 
 
@@ -51,18 +52,43 @@ class Gram:
         """Which of these rows cost nothing more to work on."""
         return np.ones(len(rows), dtype=bool)
 
-    def fresh_times(
-        self, coefficients: np.ndarray, at: np.ndarray, dtype: DTypeLike = np.float64
-    ) -> np.ndarray:
-        """(K @ coefficients)[at], from kernel values of `dtype` that are not kept."""
+    def fresh_times(self, coefficients: np.ndarray, at: np.ndarray) -> np.ndarray:
+        """(K @ coefficients)[at], from kernel values that are not kept."""
         rows, result = np.flatnonzero(coefficients), np.empty(len(at))
         columns = self._columns(rows)
         for part in row_blocks(len(at), entries_per_row(self._X), _COPIED_FEATURES):
-            result[part] = columns.apply(self._points(at[part]), coefficients[rows], dtype)
+            result[part] = columns.apply(self._points(at[part]), coefficients[rows], self.dtype)
         return result
+
+    def exact_times(self, coefficients: np.ndarray, at: np.ndarray) -> np.ndarray:
+        """As `fresh_times` in float64, but a value that symmetry gives is not computed again."""
+        total, others = np.zeros(len(coefficients)), coefficients != 0
+        ordered = at[np.argsort(others[at], kind="stable")]  # rows that `others` lacks come first
+        for start in range(0, len(at), _PANEL):
+            panel, rows = ordered[start : start + _PANEL], np.flatnonzero(others)
+            across, down = self._both_ways(rows, panel, coefficients)
+            others[panel] = False
+            total[rows] += across * others[rows]
+            total[panel] += down
+        return total[at]
 
     def retire(self, rows: np.ndarray, but: np.ndarray) -> None:
         """These rows may well not be needed again, so that others should take their room first."""
+
+    def _both_ways(
+        self, rows: np.ndarray, panel: np.ndarray, coefficients: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """K[rows][:, panel] times the panel's coefficients, and its transpose times the rows'."""
+        columns, across, down = self._columns(panel), np.empty(len(rows)), {}
+
+        def multiply(block: slice) -> None:
+            values = np.empty((block.stop - block.start, len(panel)))
+            columns.fill(self._points(rows[block]), values)
+            across[block] = values @ coefficients[panel]
+            down[block.start] = coefficients[rows[block]] @ values
+
+        columns.each_block(multiply, len(rows))
+        return across, np.sum([down[start] for start in sorted(down)], axis=0)
 
     def _columns(self, rows: np.ndarray) -> Columns:
         return self.kernel.columns(self._X, self._rows[rows])
@@ -129,12 +155,12 @@ class CachedGram(Gram):
 
     def add_beyond(self, coefficients: np.ndarray, total: np.ndarray) -> None:
         beyond = np.flatnonzero(self._column_of_row < 0)
-        total[beyond] += self.fresh_times(coefficients, beyond, self.dtype)
+        total[beyond] += self.fresh_times(coefficients, beyond)
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         if len(self.focus) == len(coefficients):
             return super().times(coefficients)
-        return self.fresh_times(coefficients, np.arange(len(coefficients)), self.dtype)
+        return self.fresh_times(coefficients, np.arange(len(coefficients)))
 
     def retire(self, rows: np.ndarray, but: np.ndarray) -> None:
         # Memory that has been used before is quicker to write than new memory.

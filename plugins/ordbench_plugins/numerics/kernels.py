@@ -44,7 +44,6 @@ MATERN_SMOOTHNESS = (0.5, 1.5, 2.5)
 _LEAST_EXPONENT = -40.0
 _POINTS_WORTH_COMPILING = 1024
 _LARGEST_FLOAT32_TERM = 8.0
-_FLOAT32_DOUBT = 1e-5  # times the coefficients' norm: some fifty times the largest errors seen
 _WIDEST_DOUBT = 0.15  # of a margin; beyond it, too many rows would be computed twice
 _ENTRIES_WORTH_SCREENING = 2**20
 _TALLEST_BLOCK = 256
@@ -125,10 +124,7 @@ class Columns:
         self.kernel, self.rows, self.points = kernel, rows, points
         self._width = 1 if points is None else entries_per_row(points)
         self.effort = 1 + self._width / 40  # of one value, next to one with few features
-        if kernel.name in _EUCLIDEAN:
-            scale = {"rbf": kernel.gamma, "matern": 4 * kernel.nu * kernel.gamma}
-            self._distances = SquaredDistances(points, scale.get(str(kernel.name), 1.0))
-        elif kernel.name == "laplacian":
+        if kernel.name == "laplacian":
             # Imported here, because no other kernel needs numba.
             from ordbench_plugins.numerics.cityblock import CityblockDistances
 
@@ -147,6 +143,12 @@ class Columns:
     def feature_weights(self, coefficients: np.ndarray) -> np.ndarray:
         """For a linear kernel, w such that the expansion is `features(x) @ w`."""
         return self.kernel.features(self.points).T @ coefficients
+
+    @cached_property
+    def _distances(self) -> SquaredDistances:
+        kernel = self.kernel
+        scale = {"rbf": kernel.gamma, "matern": 4 * kernel.nu * kernel.gamma}
+        return SquaredDistances(self.points, scale.get(str(kernel.name), 1.0))
 
     @cached_property
     def _transposed(self) -> Rows:
@@ -189,7 +191,7 @@ class Columns:
 
     def apply_near(self, X: Rows, coefficients: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """As `apply`, but exact only near the `cuts`. Every value is on the right side of each."""
-        doubt = _FLOAT32_DOUBT * np.linalg.norm(coefficients)
+        doubt = float32_doubt(coefficients)
         large = X.shape[0] * len(self) >= _ENTRIES_WORTH_SCREENING
         if not (self.kernel.is_smooth and large and doubt < _WIDEST_DOUBT):
             return self.apply(X, coefficients)
@@ -282,6 +284,15 @@ class Columns:
             np.exp(exponents.clip(_LEAST_EXPONENT, 0.0, out=exponents), out=exponents)
         else:
             _loops().exponentiate(exponents, _LEAST_EXPONENT)
+
+
+def float32_doubt(coefficients: np.ndarray) -> float:
+    """How far float32 may move a sum of kernel values up to one, with a wide margin.
+
+    Errors mostly cancel, and the first term is some fifty times the largest seen. Those of rows
+    that nearly coincide add up, which the second allows for.
+    """
+    return float(1e-5 * np.linalg.norm(coefficients) + 1e-7 * np.abs(coefficients).sum())
 
 
 def _loops() -> ModuleType:

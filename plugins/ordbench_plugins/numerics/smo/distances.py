@@ -13,6 +13,7 @@ from ordbench_plugins.numerics.smo.loops import Block, Variables, fill_rows
 
 _NO_SINGLE, _NO_DOUBLE = np.empty((0, 0), np.float32), np.empty((0, 0))
 _NO_PLACES = np.empty(0, np.int64)
+_FEW_ROWS = 1024  # whose kernel stays in the processor's cache, so that copying ahead gains nothing
 _COPY_COST = 5  # of one distance, next to its part in a step
 
 
@@ -42,7 +43,9 @@ class Distances:
         if len(self._memory) < len(rows) ** 2:
             self._memory = np.empty(4 * len(rows) ** 2, np.float32)
         block, needed = self._block(rows, self._memory), np.flatnonzero(free)
-        each_part(lambda part: fill_rows(block, needed[part]), len(needed), len(rows))
+        if n > _FEW_ROWS:
+            table = block.single if len(block.single) else block.double
+            each_part(lambda part: fill_rows(block, table, needed[part]), len(needed), len(rows))
         return block, places
 
     @cached_property

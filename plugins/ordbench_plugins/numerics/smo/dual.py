@@ -28,7 +28,7 @@ class Iterate:
     s: np.ndarray
     mu: np.ndarray
     f: np.ndarray
-    drift: float = 0.0  # the error that float32 has left in f, as last measured
+    coarse: bool = False  # whether float32 has left errors in f
 
 
 class Dual:
@@ -101,15 +101,28 @@ class Dual:
 
         On separable data a slight stretch removes all loss, which a large C would magnify.
         """
-        f = point.f[self.pairs.row]
-        half_norm = point.s @ f / 2
-        slack = self.pairs.sign * (thresholds[self.threshold] + self.target - f)
+        half_norm, slack = point.s @ point.f[self.pairs.row] / 2, self._slack(point, thresholds)
         loss = point.C * self.scale * self.pairs.weight @ np.maximum(slack, 0)
         stretch, primal = 1.0, half_norm - self.total * thresholds.sum() + loss
         worst = slack.max() + 4 * noise
         if not self.total and 0 < worst < 1 and half_norm / (1 - worst) ** 2 < primal:
             stretch, primal = 1 / (1 - worst), half_norm / (1 - worst) ** 2
         return stretch, primal / self.scale, relative_gap(primal, point.s @ self.target - half_norm)
+
+    def undecided(self, point: Iterate, thresholds: np.ndarray, doubt: float) -> np.ndarray:
+        """A mask of the rows on which an error of `doubt` in f could change the certificate.
+
+        A variable that is held against its bound adds nothing to the violation or to the gap.
+        """
+        slack = self._slack(point, thresholds)
+        held = np.where(point.s == 0, slack < -doubt, slack > doubt)
+        held &= (point.s == 0) | (point.s == self._extreme(point.C))
+        held &= slack < slack.max() - doubt  # the largest sets the stretch
+        return np.bincount(self.pairs.row, ~held, self.n_rows) > 0
+
+    def _slack(self, point: Iterate, thresholds: np.ndarray) -> np.ndarray:
+        f = point.f[self.pairs.row]
+        return self.pairs.sign * (thresholds[self.threshold] + self.target - f)
 
     def _extreme(self, C: float) -> np.ndarray:
         return (C * self.scale) * self.pairs.weight * self.pairs.sign

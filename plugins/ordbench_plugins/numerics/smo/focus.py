@@ -82,7 +82,7 @@ def _grow(
         point.s[members], used = part.s, used + rounds.count
         beta = dual.beta(point.s)
         if first < n // 4 <= end < n and np.count_nonzero(beta[:end]) < _LEAST_SUPPORT * end:
-            point.f[end:] = gram.fresh_times(beta, np.arange(end, n), gram.dtype)
+            point.f[end:] = gram.fresh_times(beta, np.arange(end, n))
             gram.clear()
             return used, True
     return used, False

@@ -67,9 +67,24 @@ def _fill_row(block: Block, a: int) -> None:
 
 
 @compiled
-def fill_rows(block: Block, places: np.ndarray) -> None:
-    for a in places:
-        _fill_row(block, a)
+def fill_rows(block: Block, table: np.ndarray, places: np.ndarray) -> None:
+    """As `_fill_row` for each place, four at a time, which keeps the memory busy."""
+    values, ready, _, _, slots, columns, diagonal, unit = block
+    last = len(places) - 1
+    for at in range(0, len(places), 4):
+        a, b = places[at], places[min(at + 1, last)]
+        c, d = places[min(at + 2, last)], places[min(at + 3, last)]
+        from_a, from_b = table[slots[a]], table[slots[b]]
+        from_c, from_d = table[slots[c]], table[slots[d]]
+        to_a, to_b, to_c, to_d = values[a], values[b], values[c], values[d]
+        own_a, own_b, own_c, own_d = diagonal[a], diagonal[b], diagonal[c], diagonal[d]
+        for p in range(len(columns)):
+            column, other = np.uint64(columns[p]), diagonal[p]
+            to_a[p] = (own_a + other - 2.0 * from_a[column]) / unit
+            to_b[p] = (own_b + other - 2.0 * from_b[column]) / unit
+            to_c[p] = (own_c + other - 2.0 * from_c[column]) / unit
+            to_d[p] = (own_d + other - 2.0 * from_d[column]) / unit
+        ready[a] = ready[b] = ready[c] = ready[d] = True
 
 
 @compiled

@@ -19,7 +19,7 @@ _FEWEST_JOINING = 448
 _MOST_JOINING = 1536
 _MOST_FREE = 2560  # beyond this, free variables take turns
 _LARGEST_FACE = 5000
-_FEWEST_STEPS, _CRAWLING_STEPS, _MOST_STEPS = 5, 8, 15  # in a round, for each working variable
+_CRAWLING_STEPS, _MOST_STEPS = 8, 15  # in a round, for each working variable
 _ROUND_REDUCTION = 0.05
 _DEEPEST_REDUCTION = 1e-4  # that float32 can follow
 
@@ -116,15 +116,11 @@ class Rounds:
         point, size = self._point, len(members)
         working, s = self._variables.among(members), point.s[members]
         block, places = self._distances.among(working, working.is_free(s), self._last_steps)
-        state, step_cost = (s, point.mu, point.f), 0.5 * len(block.values) + 300
-        # Where a direct solve is cheap, SMO soon makes way for it.
-        affordable = int(1.3 * face_cost(self._n_free) / step_cost)
-        most_steps = min(max(affordable, _FEWEST_STEPS * size), _MOST_STEPS * size)
+        state, most_steps = (s, point.mu, point.f), _MOST_STEPS * size
         steps = descend(block, places, working, state, thresholds, self._explicit, goal, most_steps)
-        self._last_steps = steps
-        self._crawling = steps >= most_steps
-        if steps >= min(most_steps, _CRAWLING_STEPS * size):
-            self._crawled += steps * step_cost
+        self._last_steps, self._crawling = steps, steps >= most_steps
+        if steps >= _CRAWLING_STEPS * size:
+            self._crawled += steps * (0.5 * len(block.values) + 300)  # in the units of face_cost
         return self._move(members, working, s)
 
     def _solve_face(self) -> bool:

@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from ordbench_plugins.numerics.gram import CachedGram, Gram, LinearGram
-from ordbench_plugins.numerics.kernels import Kernel
+from ordbench_plugins.numerics.kernels import Kernel, float32_doubt
 from ordbench_plugins.numerics.pairs import Pairs, make_pairs
 from ordbench_plugins.numerics.progress import Trace
 from ordbench_plugins.numerics.rows import Rows
@@ -21,8 +21,9 @@ _RUNG_RATIO = 2.5
 _RUNG_TOL = 0.3
 _FEW_ROWS = 1024  # whose whole kernel matrix is cheap, even in float64
 _FLOAT32_ERROR = 3e-8  # of one cached value, relative to the kernel's largest
-_CHECKED_ROWS = 96
-_CHECK_MARGIN = 6  # since the rows that are not checked may be worse
+_SPARE = 0.9  # float32 aims at this share of tol, so that the check in float64 mostly passes
+_MOST_CHECKS = 3
+_DOUBT_MARGIN = 10
 
 
 class Stop(Enum):
@@ -91,16 +92,11 @@ class Solver:
                 break
             point = self._start(point, rung)
             self._optimise(point, _RUNG_TOL, most_rounds, None)
-        point, goal = self._start(point, C), tol
-        while True:
-            thresholds, worst = self._optimise_precisely(point, goal, most_rounds, trace)
-            stretch, primal, gap = self.dual.certify(point, thresholds, self._noise(point))
-            if not (gap > tol and 0 < worst <= goal and goal > tol / 1e8):
-                break
-            # With few errors and a large C, small violations still add up to a wide gap.
-            goal = worst * np.clip(0.7 * tol / gap, 0.03, 0.5)
+        point = self._start(point, C)
+        thresholds, worst = self._converge_in_float64(point, tol, most_rounds, trace)
+        stretch, primal, gap = self._certify(point, thresholds)
         self._solved[C] = point
-        if max(worst, gap, self._noise(point)) <= tol:
+        if max(worst, gap, rounding_error(point.s, self._largest)) <= tol:
             stop = Stop.CONVERGED
         else:
             stop = Stop.OUT_OF_ROUNDS if self._rounds >= most_rounds else Stop.ROUNDING
@@ -113,8 +109,8 @@ class Solver:
     def _gram(self) -> Gram:
         return self._distances.gram
 
-    def _noise(self, point: Iterate) -> float:
-        return rounding_error(point.s, self._largest) + point.drift
+    def _certify(self, point: Iterate, thresholds: np.ndarray) -> tuple[float, float, float]:
+        return self.dual.certify(point, thresholds, rounding_error(point.s, self._largest))
 
     def _choose_precision(self, C: float) -> None:
         """Cache in float32, at half the cost, unless its errors could hide a rough solution."""
@@ -133,30 +129,52 @@ class Solver:
             CachedGram(*self._source, self._megabytes, dtype), self._largest
         )
 
-    def _optimise_precisely(
+    def _converge_in_float64(
         self, point: Iterate, tol: float, most_rounds: int, trace: Trace | None
     ) -> tuple[np.ndarray, float]:
-        """As `_optimise`, but works f out afresh if float32 has left an error in it that matters.
+        """As `_converge`, but what it returns holds in float64, whatever the cache's precision.
 
-        Later errors are in proportion to later moves. If even those matter, float64 takes over.
+        After a check, float32's errors are in proportion to the later moves alone. If even those
+        fail it, float64 takes over.
         """
-        everyone, settled = np.arange(self.dual.n_rows), np.zeros(self.dual.n_rows)
-        sample = everyone[:: len(everyone) // _CHECKED_ROWS + 1]
-        for corrections_left in (2, 1, 0):
-            if self._gram.dtype == np.float64:
-                break
-            moved = np.linalg.norm(self.dual.beta(point.s) - settled)
-            visible = max(tol, float(_FLOAT32_ERROR * self._largest * moved))
-            thresholds, worst = self._optimise(point, visible, most_rounds, trace)
-            settled = self.dual.beta(point.s)
-            error = np.abs(self._gram.fresh_times(settled, sample) - point.f[sample]).max()
-            point.drift = _CHECK_MARGIN / 2 * error
-            if visible == tol and _CHECK_MARGIN * error <= tol:
+        if self._gram.dtype == np.float32:
+            point.coarse, checked = True, np.zeros(self.dual.n_rows)
+            for _ in range(_MOST_CHECKS):
+                moved = np.linalg.norm(self.dual.beta(point.s) - checked)
+                visible = max(_SPARE * tol, float(_FLOAT32_ERROR * self._largest * moved))
+                thresholds, _ = self._converge(point, visible, most_rounds, trace)
+                checked = self.dual.beta(point.s)
+                self._correct(point, thresholds, tol)
+                thresholds, worst = self._optimise(point, math.inf, most_rounds, None)
+                passed = max(worst, self._certify(point, thresholds)[2]) <= tol
+                if passed or self._rounds >= most_rounds:
+                    return thresholds, worst
+            self._cache(np.float64)
+            point.f, point.coarse = self._gram.exact_times(checked, np.arange(len(checked))), False
+        return self._converge(point, tol, most_rounds, trace)
+
+    def _correct(self, point: Iterate, thresholds: np.ndarray, tol: float) -> None:
+        """Work f out in float64 wherever float32's error could alter the violation or the gap."""
+        beta = self.dual.beta(point.s)
+        doubt = self._largest * float32_doubt(beta)
+        near = self.dual.undecided(point, thresholds, doubt + tol)
+        before = point.f[near]
+        point.f[near] = self._gram.exact_times(beta, np.flatnonzero(near))
+        if _DOUBT_MARGIN * np.abs(point.f[near] - before).max() > doubt + tol:
+            point.f[~near] = self._gram.exact_times(beta, np.flatnonzero(~near))
+
+    def _converge(
+        self, point: Iterate, tol: float, most_rounds: int, trace: Trace | None
+    ) -> tuple[np.ndarray, float]:
+        """As `_optimise`, until the gap too is below `tol`."""
+        goal = tol
+        while True:
+            thresholds, worst = self._optimise(point, goal, most_rounds, trace)
+            gap = self._certify(point, thresholds)[2]
+            if not (gap > tol and 0 < worst <= goal and goal > tol / 1e8):
                 return thresholds, worst
-            if not corrections_left:
-                self._cache(np.float64)
-            point.f, point.drift = self._gram.fresh_times(settled, everyone), 0.0
-        return self._optimise(point, tol, most_rounds, trace)
+            # With few errors and a large C, small violations still add up to a wide gap.
+            goal = worst * np.clip(0.7 * tol / gap, 0.03, 0.5)
 
     def _rungs(self, start: Iterate | None, C: float) -> np.ndarray:
         """Values on the way to C. Scaling a solution moves at once what SMO moves in tiny steps."""
@@ -187,7 +205,7 @@ class Solver:
         ratio, s, mu = 1.0, point.s.copy(), point.mu.copy()
         if self._scales(point, C):
             ratio, (s, mu) = C / point.C, dual.rescaled(point, C)
-        if point.drift and gram.dtype == np.float64:
+        if point.coarse and gram.dtype == np.float64:
             return Iterate(C, s, mu, gram.times(dual.beta(s)))
         moved = np.where(np.isclose(s, ratio * point.s, rtol=1e-14, atol=0), 0, s - ratio * point.s)
         return Iterate(C, s, mu, ratio * point.f + gram.times(dual.beta(moved)))
@@ -200,7 +218,7 @@ class Solver:
         def record(middles: np.ndarray) -> None:
             if trace is not None:
                 ordered = np.maximum.accumulate(middles)
-                trace.record(*self.dual.certify(point, ordered, self._noise(point))[1:])
+                trace.record(*self._certify(point, ordered)[1:])
 
         cold, rounds_left = not (self._rounds or self._solved), most_rounds - self._rounds
         watch = None if trace is None else record
