@@ -34,14 +34,17 @@ def is_wild(X: Rows) -> np.ndarray:
     """Which rows lie several times as far from the median as nine tenths of the rows do."""
     with np.errstate(over="ignore"):
         squares = squared_norms(shifted(X, median_row(X)))
-    usual = np.quantile(squares, 0.9, method="lower")
+    usual = np.sort(squares)[int(0.9 * (len(squares) - 1))]
     return squares > _WILD_RATIO * usual if usual > 0 else np.zeros(len(squares), dtype=bool)
 
 
 def typical_variances(sample: Rows) -> np.ndarray:
     """Each column's variance over the rows that are not wild."""
-    tame = sample[np.flatnonzero(~is_wild(sample))]
-    return column_variances(tame, np.ones(tame.shape[0]), median_row(tame))
+    return variances(sample[np.flatnonzero(~is_wild(sample))])
+
+
+def variances(X: Rows) -> np.ndarray:
+    return column_variances(X, np.ones(X.shape[0]), median_row(X))
 
 
 def robust_gamma(X: Rows, weight: np.ndarray) -> float:
@@ -55,8 +58,8 @@ def scale_gamma(X: Rows, weight: np.ndarray) -> float:
     return _inverse_total(column_variances(X, weight, origin))
 
 
-def _inverse_total(variances: np.ndarray) -> float:
-    total = float(variances.sum())
+def _inverse_total(by_column: np.ndarray) -> float:
+    total = float(by_column.sum())
     # Rounded, so that the order of the rows cannot change the model.
     return float(f"{1 / total:.12g}") if total > 0 else 1.0
 

@@ -70,7 +70,11 @@ class Estimator(BaseEstimator):
     ) -> tuple[Any, np.ndarray, np.ndarray]:
         """Check parameters and input. Rows of weight zero are left for the solver to pass over."""
         self._check_parameters()
-        X, y = validate_data(self, X, y, **self._accepted(X))
+        if _is_plain(X, y):  # scikit-learn's checks would take a fifth of a small fit's time
+            self.n_features_in_ = X.shape[1]
+            vars(self).pop("feature_names_in_", None)
+        else:
+            X, y = validate_data(self, X, y, **self._accepted(X))
         return _canonical(X), y, checked_weights(sample_weight, len(y))
 
     def _prediction_input(self, X: Any) -> Any:
@@ -114,6 +118,16 @@ class KernelEstimator(Estimator):
             # The mean squared distance between rows is twice their total variance.
             gamma = robust_gamma(X, weight) / (2 if gamma == "distance" else 1)
         return Kernel(self.kernel, float(gamma), self.degree, self.coef0, self.nu)
+
+
+def _is_plain(X: Any, y: Any) -> bool:
+    """Whether these are small arrays of finite floats and of integers, and so need no change."""
+    return (
+        type(X) is type(y) is np.ndarray
+        and (X.dtype, X.ndim, y.dtype.kind, y.shape) == (np.float64, 2, "i", X.shape[:1])
+        and 0 < X.size < 2**16
+        and bool(np.isfinite(X).all())
+    )
 
 
 def _canonical(X: Any) -> Rows:

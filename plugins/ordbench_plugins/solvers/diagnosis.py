@@ -8,7 +8,7 @@ import numpy as np
 
 from ordbench_plugins.numerics.kernels import Columns
 from ordbench_plugins.numerics.rows import Rows, median_row, stored_like
-from ordbench_plugins.numerics.typical import is_wild, tamed_weights, typical_variances
+from ordbench_plugins.numerics.typical import is_wild, tamed_weights, typical_variances, variances
 
 Names = Sequence[Any] | np.ndarray | None
 
@@ -119,7 +119,8 @@ def narrowness(columns: Columns, X: Rows, weight: np.ndarray) -> str | None:
     if len(columns) < 2:
         return None
     values = columns(X[_spaced(np.flatnonzero(weight), _ROWS_PER_CLASS)])
-    if np.quantile(np.partition(values, -2, axis=1)[:, -2], 0.9) > _NO_OVERLAP:
+    has_neighbour = (values > _NO_OVERLAP).sum(axis=1) > 1  # one of them may be the row itself
+    if has_neighbour.mean() > 0.1:
         return None
     return (
         f"At gamma={columns.kernel.gamma:.3g} the kernel is so narrow that no row is near another, "
@@ -178,7 +179,7 @@ def _spreads(sample: Rows) -> np.ndarray:
     """Standard deviations, but at least a quarter of the range, as suits a rare category."""
     tame = sample[np.flatnonzero(~is_wild(sample))]
     lowest, highest = (stored_like(end, np.empty(0)) for end in (tame.min(0), tame.max(0)))
-    return np.maximum(np.sqrt(typical_variances(sample)), (highest - lowest) / 4)
+    return np.maximum(np.sqrt(variances(tame)), (highest - lowest) / 4)
 
 
 def _listed(columns: Sequence[int] | np.ndarray, names: Names) -> str:
