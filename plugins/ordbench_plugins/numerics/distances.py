@@ -48,7 +48,7 @@ class SquaredDistances:
 
     @cached_property
     def _right_in_float32(self) -> np.ndarray:
-        return np.ascontiguousarray(self._right, np.float32)
+        return self._right.astype(np.float32)
 
     def fill_negated(self, X: Rows, out: np.ndarray, largest_term: float = np.inf) -> None:
         """Write -scale |x - p|^2 into `out`, computing in its precision.

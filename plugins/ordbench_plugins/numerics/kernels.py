@@ -192,7 +192,7 @@ class Columns:
     def apply_near(self, X: Rows, coefficients: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         """As `apply`, but exact only near the `cuts`. Every value is on the right side of each."""
         doubt = float32_doubt(coefficients)
-        large = X.shape[0] * len(self) >= _ENTRIES_WORTH_SCREENING
+        large = X.shape[0] * len(self) * self.effort >= _ENTRIES_WORTH_SCREENING
         if not (self.kernel.is_smooth and large and doubt < _WIDEST_DOUBT):
             return self.apply(X, coefficients)
         values, cuts = self.apply(X, coefficients, np.float32), np.sort(cuts)

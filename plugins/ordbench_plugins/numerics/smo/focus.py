@@ -81,7 +81,7 @@ def _grow(
         rounds.run(tol, min(most_rounds - used, 1), cold=False)
         point.s[members], used = part.s, used + rounds.count
         beta = dual.beta(point.s)
-        if first < n // 4 <= end < n and np.count_nonzero(beta[:end]) < _LEAST_SUPPORT * end:
+        if first < n // 4 and np.count_nonzero(beta[:end]) < _LEAST_SUPPORT * end:
             point.f[end:] = gram.fresh_times(beta, np.arange(end, n))
             gram.clear()
             return used, True
