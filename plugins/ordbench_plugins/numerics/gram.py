@@ -14,7 +14,7 @@ Lookup = tuple[np.ndarray, np.ndarray, np.ndarray]
 _SMALL = 2048  # rows, of which one product beats many smaller ones
 _FEWEST_IN_FOCUS = 256
 _CHEAP_FEATURES = 40  # with so few, computing a value again costs little more than keeping it
-_ROOMY_ENTRIES = 2**26  # a cache so large that its first use is slow
+_CHEAP_ROOM = 2**26  # entries. With cheap values, a narrow focus beats the use of more memory
 _COPIED_FEATURES = 2**22  # at a time
 _PANEL = 512
 _LANE = 64  # threads part the columns at its multiples, so that no cut changes a sum's rounding
@@ -72,9 +72,6 @@ class Gram:
             total[panel] += down
         return total[at]
 
-    def retire(self, rows: np.ndarray, but: np.ndarray) -> None:
-        """These rows may well not be needed again, so that others should take their room first."""
-
     def _both_ways(
         self, rows: np.ndarray, panel: np.ndarray, coefficients: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -126,14 +123,19 @@ class CachedGram(Gram):
         super().__init__(kernel, X, rows)
         n, self.dtype = len(rows), np.dtype(dtype)
         entries = max(int(megabytes * 2**20) // self.dtype.itemsize, _FEWEST_IN_FOCUS**2, n)
-        self.square = min(n, math.isqrt(entries))  # the widest focus that holds all its own rows
         self._memory = np.empty(min(entries, n * n), dtype)
         self._cheap = kernel.name == "rbf" and X.shape[1] <= _CHEAP_FEATURES
+        self._room = min(self._memory.size, _CHEAP_ROOM) if self._cheap else self._memory.size
         self._clock = 1
         self.clear()
         if n <= min(_SMALL, self.capacity):
             self._load(self.focus)
             self.is_whole = True
+
+    @property
+    def square(self) -> int:
+        """The widest focus that holds all its own rows."""
+        return math.isqrt(self._room)
 
     def has(self, rows: np.ndarray) -> np.ndarray:
         return self._slot_of_row[rows] >= 0
@@ -162,18 +164,22 @@ class CachedGram(Gram):
             return super().times(coefficients)
         return self.fresh_times(coefficients, np.arange(len(coefficients)))
 
-    def retire(self, rows: np.ndarray, but: np.ndarray) -> None:
-        # Memory that has been used before is quicker to write than new memory.
-        if self._cheap and self._memory.size > _ROOMY_ENTRIES:
-            slots = self._slot_of_row[np.setdiff1d(rows, but)]
-            self._last_use[slots[slots >= 0]] = 0
+    def make_room(self, n_rows: int) -> None:
+        """Let the next focus be so wide, as far as the budget allows."""
+        self._room = min(max(self._room, n_rows**2), self._memory.size)
 
     def refocus(self, chosen: np.ndarray, wanted: np.ndarray) -> None:
-        """Focus on a mask of rows, no more of them than now. Cached rows among `wanted` stay."""
+        """Focus on a mask of rows, and keep the cached rows among `wanted`, unless they are cheap.
+
+        A focus that keeps rows cannot be wider than the last.
+        """
+        if self._cheap:
+            self._lay_out(np.flatnonzero(chosen), wanted[:0])
+            return
         staying = np.flatnonzero(chosen[self.focus])
         joining = np.flatnonzero(chosen & (self._column_of_row < 0))
         slots = self._slot_of_row[wanted[chosen[wanted]]]
-        slots = slots[:0] if self._cheap else np.unique(slots[slots >= 0])
+        slots = np.unique(slots[slots >= 0])
         old_table, kept = self._table, self._row_in_slot[slots]
         self._lay_out(np.concatenate([self.focus[staying], joining]), kept)
         # This can be done in place, since no row moves to a later address.
@@ -222,7 +228,7 @@ class CachedGram(Gram):
 
     def _lay_out(self, focus: np.ndarray, kept: np.ndarray) -> None:
         self.focus, self._in_focus = focus, self._columns(focus)
-        self.capacity = min(len(focus), self._memory.size // len(focus))
+        self.capacity = min(len(focus), self._room // len(focus))
         self._table = self._memory[: self.capacity * len(focus)].reshape(self.capacity, -1)
         self._column_of_row, self._slot_of_row = np.full((2, len(self._rows)), -1)
         self._column_of_row[focus] = np.arange(len(focus))

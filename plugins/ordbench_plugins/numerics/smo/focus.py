@@ -100,8 +100,9 @@ def _choose_part(
     Returns their variables, and whether all unsettled ones are among them with room to spare.
     """
     pressure = variables.pressure(point.s, variables.gradient(point.f, thresholds))
-    free, room = variables.is_free(point.s), _ROOMY * gram.square
-    highest = pressure.max()
+    free = variables.is_free(point.s)
+    gram.make_room(2 * int(np.count_nonzero(free)))
+    room, highest = _ROOMY * gram.square, pressure.max()
     holds_all = np.count_nonzero(pressure >= 0) < room
     if np.count_nonzero(free) < room:  # the others could move little without them
         pressure[free] += highest

@@ -146,7 +146,6 @@ class Rounds:
         change = np.bincount(working.row, values - before)
         rows = np.flatnonzero(change != 0)
         self._gram.add(rows, change[rows], self._point.f)
-        self._gram.retire(working.row[~free], working.row[free])
         self._point.s[members] = values
         self._n_free += int(np.count_nonzero(free) - np.count_nonzero(working.is_free(before)))
         return bool((values != before).any())
