@@ -1,6 +1,6 @@
-"""SVOR beside skordinal's C codes, and on its own hardest problems.
+"""SVOR beside skordinal's C codes.
 
-python tests/benchmarks/svor.py fits|small|linear|grid|hard
+python tests/benchmarks/svor.py fits|small|linear|grid
 """
 
 import argparse
@@ -10,18 +10,14 @@ import numpy as np
 from joblib import Parallel, delayed
 from measuring import (
     LARGE_SETS,
-    equal_frequency,
     first_split,
     header,
     measure,
     measure_capped,
-    peak_gigabytes,
-    random_network,
     row,
     timed,
 )
 from scipy.stats import gmean
-from sklearn.datasets import make_friedman1
 from sklearn.model_selection import GridSearchCV, ParameterGrid, StratifiedKFold
 from skordinal.classifiers import REDSVM
 from skordinal.classifiers import SVOR as ChuSVOR
@@ -127,42 +123,8 @@ def grid(arguments):
         row(name, f"{seconds:.1f}", f"{peer[0] / seconds:.0f}x", best.gamma, best.C, f"{mae:.4f}")
 
 
-def hard(arguments):
-    def held_out(X, y):
-        return X[:-4000], y[:-4000], X[-4000:], y[-4000:]
-
-    X, target = make_friedman1(54_000, noise=1, random_state=0)
-    long, wide = held_out(X, equal_frequency(target)), held_out(*random_network(34_000, 200))
-    california = first_split("california", train_size=10_000, test_size=4000)
-    problems = {
-        "IMC, Friedman 1, 50,000 x 10": (SVOR(), long),
-        "IMC, tanh network, 30,000 x 200": (SVOR(), wide),
-        "EXC, the same": (SVOR("explicit"), wide),
-        "IMC, Matérn 0.5, C = 1000, California, 10,000 x 8": (
-            SVOR(C=1000, kernel="matern", nu=0.5),
-            california,
-        ),
-    }
-    header("Problem", "1 thread, s", "2 threads, s", "Gain", "Support vectors", "Test MAE", "Gap")
-    for name, (model, data) in problems.items():
-        two, one = (measure(model, data, threads) for threads in (2, 1))
-        row(
-            *(name, f"{one.fit:.1f}", f"{two.fit:.1f}", f"{one.fit / two.fit:.2f}x"),
-            *(f"{one.model.model_size_:,}", f"{one.mae:.4f}", f"{one.model.gap_:.0e}"),
-        )
-    X, y, *_ = first_split("california", train_size=2000)
-    points = [{"gamma": gamma, "C": 10.0**power} for gamma in GAMMAS for power in range(-1, 4)]
-    seconds, _ = timed(lambda: path_errors(X, y, np.arange(1600), np.arange(1600, 2000), points))
-    row(
-        "IMC, 5 x 5 grid to C = 1000 by `fit_path`, California, 1,600 x 8",
-        f"{seconds:.1f}",
-        *[""] * 5,
-    )
-    print(f"\nThe process's peak was {peak_gigabytes():.1f} GB.")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fits, small, linear, grid, hard)}
+    parts = {part.__name__: part for part in (fits, small, linear, grid)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--cap", type=float, default=20, help="seconds that a peer's fit may take")

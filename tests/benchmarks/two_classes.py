@@ -6,11 +6,12 @@ python tests/benchmarks/two_classes.py [--cases 0 1 ...] [--threads 2]
 import argparse
 
 import numpy as np
-from measuring import equal_frequency, first_split, header, measure, random_network, row
+from measuring import Result, equal_frequency, header, measure, random_network, row
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.preprocessing import scale
 from sklearnex.svm import SVC
 
+from ordbench.registry import discover
 from ordbench_plugins.solvers import SVOR
 
 TEST_ROWS = 2000
@@ -25,6 +26,12 @@ CASES = [  # data, rows, features, C
     ("network", 5000, 800, 1),
     ("network", 20_000, 200, 1),
     ("network", 20_000, 200, 30),
+    # These played no part in tuning the solver.
+    ("mq2008", 10_000, 46, 10),
+    ("ohsumed", 12_000, 25, 1),
+    ("friedman", 10_000, 100, 10),
+    ("clusters", 8000, 800, 10),
+    ("network", 40_000, 30, 3),
 ]
 
 
@@ -37,10 +44,18 @@ def make_data(name, n, d):
         X, target = make_friedman1(n + TEST_ROWS, d, noise=1, random_state=0)
         y = equal_frequency(target, 2)
     else:
-        X, y, X_test, y_test = first_split(name, train_size=n, test_size=TEST_ROWS)
-        X, y = np.vstack([X, X_test]), np.concatenate([y, y_test]) // 5
+        dataset = discover().datasets[name].load()
+        rows = np.unique(np.asarray(dataset.X), axis=0, return_index=True)[1]
+        rows = np.random.default_rng(0).permutation(rows)[: n + TEST_ROWS]
+        X, y = np.asarray(dataset.X)[rows], np.asarray(dataset.y)[rows]
+        y = (y > np.median(y)).astype(int)
     X = np.ascontiguousarray(scale(X))
     return X[:n], y[:n], X[n:], y[n:]
+
+
+def best_of(results):
+    fit, predict = np.min([(result.fit, result.predict) for result in results], axis=0)
+    return Result(fit, predict, results[0].mae)
 
 
 def main(cases, threads):
@@ -51,8 +66,10 @@ def main(cases, threads):
     ratios = []
     for name, n, d, C in cases:
         data, params = make_data(name, n, d), {"C": C, "gamma": 1 / d, "cache_size": 1024}
-        ours = measure(SVOR(**params), data, threads)
-        peer = measure(SVC(**params, n_jobs=threads), data, threads)
+        # In turns, since whoever comes first pays more for memory that has never been used.
+        models = SVOR(**params), SVC(**params, n_jobs=threads)
+        turns = [[measure(model, data, threads) for model in models] for _ in range(2)]
+        ours, peer = (best_of(results) for results in zip(*turns, strict=True))
         ratios.append((peer.fit / ours.fit, peer.predict / ours.predict))
         row(
             *(name, f"{n:,} x {d}", C, f"{peer.fit:.2f}", f"{ours.fit:.2f}"),

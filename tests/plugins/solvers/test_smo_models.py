@@ -129,6 +129,33 @@ def test_large_fits_are_optimal_by_their_own_duality_gap(shape, noise, settings)
     assert gap <= model.tol
 
 
+@pytest.mark.parametrize("kind", ["weights", "copies", "sparse", "scales", "tiny cache"])
+def test_a_float32_fit_meets_the_optimality_conditions_in_float64_on_every_row(kind):
+    X, y = ordinal_problem(0, n=1300, d=6, q=2)
+    rng, C, tol = np.random.default_rng(0), 100, 1e-5
+    weight = 10 ** rng.uniform(-1, 1, len(y)) if kind == "weights" else np.ones(len(y))
+    if kind == "copies":  # not quite, so that float32 errs alike on them
+        X[:500] = X[:5].repeat(100, axis=0) + 1e-6 * X[500:1000]
+    if kind == "scales":
+        X = X * np.logspace(-3, 1, 6) + 1e4
+    model = SVOR(C=C, gamma=0.3, tol=tol, cache_size=0.01 if kind == "tiny cache" else 99)
+    model.fit(sparse.csr_array(X) if kind == "sparse" else X, y, weight)
+    alpha = np.bincount(model.support_, np.abs(model.dual_coef_), len(y)) / (C * weight)
+    f = np.exp(-0.3 * cdist(X, X[model.support_], "sqeuclidean")) @ model.dual_coef_
+    slack = 1 - (2 * y - 1) * (f - model.thresholds_[0])
+    assert model.converged_
+    assert slack[alpha < 1 - 1e-9].max() <= tol / 2
+    assert slack[alpha > 0].min() >= -tol / 2
+
+
+def test_parts_widen_when_the_free_rows_outgrow_them(monkeypatch):
+    X, y = ordinal_problem(0, n=1200, d=20, q=2, noise=9)
+    monkeypatch.setattr("ordbench_plugins.numerics.gram._CHEAP_ROOM", 300**2)
+    model = SVOR(C=30).fit(X, y)
+    assert true_gap(model, X, y)[1] <= model.tol
+    assert model.n_iter_ < 60
+
+
 def test_wide_ranks_give_one_model_on_any_threads_and_storage():
     X, y = ordinal_problem(0, n=2100, d=45, q=4)
     models = []
