@@ -5,9 +5,10 @@ It reads a pickled list of jobs, and prints a line of JSON for each.
 
 import json
 import pickle
-import resource
+import re
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -39,11 +40,12 @@ def run(settings, data, threads, seconds):
     with threadpool_limits(threads):
         fit_seconds, model = fastest(fit, seconds)
         predict_seconds, predicted = fastest(lambda: model.predict(X_test), 0.05)
+    status = Path("/proc/self/status").read_text()  # getrusage would count the parent's peak
     return {
         "fit": fit_seconds,
         "predict": predict_seconds,
         "mae": np.abs(predicted - y_test).mean(),
-        "peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9,
+        "peak": int(re.search(r"VmHWM:\s+(\d+)", status)[1]) * 1024 / 1e9,
     }
 
 

@@ -9,6 +9,7 @@ from ordbench_plugins.numerics.compiled import compiled
 MOST_WORKING = 2**13  # variables
 _INDEX_BITS = MOST_WORKING - 1
 _OVERSHOOT = 1.75
+_ROUNDING = 2e-7  # bounds float32's error in a gradient, next to the norm of the terms added to it
 _BARRIER = np.float32(0), np.float32(np.inf)
 _LEAST_CURVATURE = np.float32(1e-20)
 
@@ -294,7 +295,7 @@ def _step(
     v, initial, change, levels, centre, low, highest, no_rise, no_fall = slopes
     lower, upper, starts = variables.lower, variables.upper, variables.starts
     distances, ready, reach = block.values, block.ready, unit / block.unit
-    steps, steps_before = 0, -1
+    steps, steps_before, swing = 0, -1, 0.0
     while steps_before < steps < most_steps:
         steps_before = steps
         for k in range(len(levels)):
@@ -320,9 +321,13 @@ def _step(
             curvature = gathered[first:end] if len(places) else distances[a, first:end]
             for p in range(end - first if len(places) else 0):
                 curvature[p] = distances[a, np.uint64(places[np.uint64(first + p)])]
-            j = first + _best_gain(v[first:end], no_fall[first:end], curvature, np.float32(v_i))
+            # Between rows that nearly coincide, mere rounding would set off huge steps.
+            noise = _ROUNDING * swing**0.5
+            j = first + _best_gain(
+                v[first:end], no_fall[first:end], curvature, np.float32(v_i + noise)
+            )
             slope = v[j] - no_fall[j] - v_i
-            if not slope > 0.0:
+            if not slope > noise:
                 continue
             b = places[j] if len(places) else j
             if not ready[b]:
@@ -347,6 +352,8 @@ def _step(
             half = np.float32(step / reach / 2)
             for p in range(len(change)):
                 change[p] += half * (distances[b, p] - distances[a, p])
+            term = half * distances[a, steps % len(change)]
+            swing += term * term
             centre[k], centre[other] = v[i], v[j]
             steps += 1
     return steps

@@ -24,6 +24,7 @@ _FLOAT32_ERROR = 3e-8  # of one cached value, relative to the kernel's largest
 _SPARE = 0.9  # float32 aims at this share of tol, so that the check in float64 mostly passes
 _MOST_CHECKS = 3
 _DOUBT_MARGIN = 10
+_PATIENCE, _VARIABLES_A_ROUND = 100, 200  # give several times the rounds that a fit usually needs
 
 
 class Stop(Enum):
@@ -135,14 +136,16 @@ class Solver:
         """As `_converge`, but what it returns holds in float64, whatever the cache's precision.
 
         After a check, float32's errors are in proportion to the later moves alone. If even those
-        fail it, float64 takes over.
+        fail it, float64 takes over. So it does if the rounds go in circles, as they can among rows
+        that float32 cannot tell apart.
         """
         if self._gram.dtype == np.float32:
             point.coarse, checked = True, np.zeros(self.dual.n_rows)
             for _ in range(_MOST_CHECKS):
                 moved = np.linalg.norm(self.dual.beta(point.s) - checked)
                 visible = max(_SPARE * tol, float(_FLOAT32_ERROR * self._largest * moved))
-                thresholds, _ = self._converge(point, visible, most_rounds, trace)
+                patience = 2 * self._rounds + _PATIENCE + len(point.s) // _VARIABLES_A_ROUND
+                thresholds, _ = self._converge(point, visible, min(patience, most_rounds), trace)
                 checked = self.dual.beta(point.s)
                 self._correct(point, thresholds, tol)
                 thresholds, worst = self._optimise(point, math.inf, most_rounds, None)
@@ -154,14 +157,17 @@ class Solver:
         return self._converge(point, tol, most_rounds, trace)
 
     def _correct(self, point: Iterate, thresholds: np.ndarray, tol: float) -> None:
-        """Work f out in float64 wherever float32's error could alter the violation or the gap."""
+        """Work f out in float64 wherever float32's error could alter what a fit reports."""
         beta = self.dual.beta(point.s)
         doubt = self._largest * float32_doubt(beta)
         near = self.dual.undecided(point, thresholds, doubt + tol)
         before = point.f[near]
         point.f[near] = self._gram.exact_times(beta, np.flatnonzero(near))
-        if _DOUBT_MARGIN * np.abs(point.f[near] - before).max() > doubt + tol:
-            point.f[~near] = self._gram.exact_times(beta, np.flatnonzero(~near))
+        error, rest = _DOUBT_MARGIN * np.abs(point.f[near] - before).max(), ~near
+        if error <= doubt + tol:  # the other rows can then alter only the objective
+            objective = self.dual.scale * self._certify(point, thresholds)[1]
+            rest &= (beta != 0) & (error * np.abs(beta[rest]).sum() / 2 > tol * abs(objective))
+        point.f[rest] = self._gram.exact_times(beta, np.flatnonzero(rest))
 
     def _converge(
         self, point: Iterate, tol: float, most_rounds: int, trace: Trace | None
