@@ -38,8 +38,8 @@ class MSLPSVR(Semiparametric, MultiKernel, SparseRegressor):
     ----------
     {gammas, C, epsilon, n_kernels, admissible, theta_penalty}
     prune : float, default=1.0
-        How much of the loss a function must save to be kept, in multiples of 0.8 deviations of
-        the noise. 0 keeps the last stage's model, as does a single kernel.
+        How much of the loss a function must save to be kept, in deviations of the noise. 0
+        keeps the last stage's model, as does a single kernel.
     max_overshoot : float or None, default=0.1
         How far the kernel part of a prediction may leave the range that it has on the training
         rows, as a share of that range. A fit that goes further between the rows is refitted with a

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -85,9 +86,10 @@ class SparseKernelModel(KernelEstimator):
             LP whose vertex is not certified without, and does not warn of a constant model.
         """
         memory: Memory = {}
+        blank = clone(self)  # copied for each fit, since cloning is a twentieth of a small one
 
-        def fit(**params: Any) -> Self:
-            return clone(self).set_params(**params)._fit_in_memory(X, y, sample_weight, memory)
+        def fit(**params: Any) -> Any:
+            return copy(blank).set_params(**params)._fit_in_memory(X, y, sample_weight, memory)
 
         return fit
 
@@ -142,7 +144,7 @@ class SparseKernelModel(KernelEstimator):
 
     def _keep(self, X: np.ndarray, models: Sequence[Model], settings: Settings) -> None:
         """Store models with the same kernels, as one expansion with an output for each."""
-        vars(self).pop("trace_", None)
+        self.__dict__.pop("trace_", None)
         self.stage_support_, self._expansion = [], []
         for stage, group in enumerate(models[0].groups):
             support = np.unique(np.concatenate([model.groups[stage].centres for model in models]))

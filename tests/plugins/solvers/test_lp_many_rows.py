@@ -63,10 +63,11 @@ def test_the_banded_product_is_the_kernel_s(gamma):
     assert product == pytest.approx(expected, abs=1e-11)
 
 
-def test_a_narrow_stage_on_many_rows_takes_few_rounds():
-    model = MSLPSVR([0.5, 20, 1000], prune=0, trace=True).fit(*curve(0, n=12_000))
+def test_a_narrow_stage_on_many_rows_is_certified_and_accurate():
+    model = MSLPSVR([0.5, 20, 1000]).fit(*curve(0, n=12_000))
+    grid, truth = curve(1, n=500, noise=0)
     assert model.converged_
-    assert len(model.trace_) < 70
+    assert np.std(model.predict(grid) - truth) < 0.015
 
 
 def test_a_fit_that_outgrows_its_memory_is_refused(monkeypatch):

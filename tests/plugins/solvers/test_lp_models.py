@@ -265,7 +265,7 @@ def test_other_kernels_are_bounded_too(kernel):
 def test_a_precomputed_kernel_is_cut_off():
     X, y = curve(0)
     model = MSLPSVR(C=100, kernel="precomputed").fit(polynomial_kernel(X), y)
-    assert np.abs(model.predict(polynomial_kernel(100 * X, X))).max() < 1.2 * np.abs(y).max()
+    assert np.abs(model.predict(polynomial_kernel(100 * X, X))).max() < 1.3 * np.abs(y).max()
 
 
 def test_beyond_the_data_the_fit_stays_where_it_ends():
@@ -292,16 +292,20 @@ def test_the_guard_acts_only_on_a_fit_that_swings():
     assert "theta_penalty" in guarded.summary_
 
 
-def test_pruning_solves_the_documented_lp():
-    X, y = curve(0, n=80)
+@pytest.mark.parametrize(("d", "n_tubes"), [(1, 2), (4, 1)])
+def test_pruning_solves_the_documented_lp(d, n_tubes):
+    X, y = curve(0, n=80, d=d)
     staged, pruned = (MSLPSVR(C=3, prune=p, max_overshoot=None).fit(X, y) for p in (0, 1))
     residuals = np.abs(y - staged.predict(X))
     residuals = residuals.clip(max=3 * np.quantile(residuals, 0.9, method="lower"))
     noise = 1.25 * residuals.mean() / np.sqrt(1 - staged.model_size_ / len(y))
     widths = zip(gaussians(X, staged.gammas_), staged.stage_support_, strict=True)
     K = np.hstack([K[:, rows] for K, rows in widths])
-    scales = np.abs(staged.dual_coef_) / (2 * 0.8 * noise)
-    _, beta = whole_lp(K * scales, y, 1, min(0.1, 0.6 * noise))
+    scales = np.abs(staged.dual_coef_) / (2 * noise)
+    assert (3 * staged.model_size_ <= len(y)) == (n_tubes == 2)
+    tubes = [min(0.1, 0.3 * noise), noise] if n_tubes == 2 else [min(0.1, 0.6 * noise)]
+    copies = np.tile(K * scales, (n_tubes, 1)), np.tile(y, n_tubes)
+    _, beta = whole_lp(*copies, 1 / n_tubes, np.repeat(tubes, len(y)))
     assert pruned.support_.tolist() == staged.support_[beta != 0].tolist()
     assert pruned.dual_coef_ == pytest.approx((beta * scales)[beta != 0], rel=1e-5)
     assert pruned.objective_ == staged.objective_

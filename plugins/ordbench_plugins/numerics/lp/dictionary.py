@@ -46,6 +46,11 @@ class Group:
         matrix = None if self.matrix is None else self.matrix[chosen]
         return Group(self.kernel, self.X, self.rows, self.centres[chosen], matrix)
 
+    def on(self, places: np.ndarray) -> Group:
+        """The same functions, on the rows at these places among its own."""
+        matrix = None if self.matrix is None else self.matrix.take(places, 1)
+        return replace(self, rows=self.rows[places], matrix=matrix)
+
     def stored(self) -> Group:
         """The same functions, with their values at hand unless a product is quicker without."""
         if self.kernel.is_linear or self.matrix is not None:

@@ -17,7 +17,7 @@ class Loss:
     cost: np.ndarray
 
     @classmethod
-    def tube(cls, y: np.ndarray, epsilon: float, cost: np.ndarray) -> Loss:
+    def tube(cls, y: np.ndarray, epsilon: float | np.ndarray, cost: np.ndarray) -> Loss:
         sign = np.outer([1.0, -1.0], np.ones(len(y)))
         return cls(sign, sign * y - epsilon, cost)
 

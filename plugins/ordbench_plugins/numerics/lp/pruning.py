@@ -11,12 +11,14 @@ from dataclasses import replace
 import numpy as np
 
 from ordbench_plugins.numerics.lp.loss import Loss
+from ordbench_plugins.numerics.lp.problem import ROWS_ALWAYS_SOLVED
 from ordbench_plugins.numerics.lp.solve import Settings
 from ordbench_plugins.numerics.lp.stages import PENALTY, Model, fit_lp
 from ordbench_plugins.numerics.typical import tamed_weights
 
-# In deviations of normal noise: the tube that estimates best, and what a function must save.
-_TUBE, _PRICE = 0.6, 0.8
+# In deviations of normal noise. The best tube has 81% of the efficiency of least squares, and the
+# mean loss of the two below has 91%.
+_ONE_TUBE, _INNER_TUBE, _OUTER_TUBE = 0.6, 0.3, 1.0
 _DEVIATION_A_MEAN = 1.25
 _LEAST_FREE_SHARE = 0.1
 # Times the root of the rows. A smaller penalty would drown in the rounding error of its price.
@@ -30,6 +32,13 @@ def noise(model: Model, y: np.ndarray) -> float:
     typical = residuals.clip(max=3 * residuals[int(0.9 * (len(y) - 1))]).mean()
     free_share = max(1 - model.size / len(y), _LEAST_FREE_SHARE)
     return float(_DEVIATION_A_MEAN * typical / np.sqrt(free_share))
+
+
+def _tubes(model: Model, epsilon: float, deviation: float) -> list[float]:
+    """Two half-widths, or one where a second copy of the rows would cost much and gain little."""
+    if 3 * model.size <= len(model.fitted) <= ROWS_ALWAYS_SOLVED // 2:
+        return [min(epsilon, _INNER_TUBE * deviation), _OUTER_TUBE * deviation]
+    return [min(epsilon, _ONE_TUBE * deviation)]
 
 
 def prune(
@@ -47,8 +56,12 @@ def prune(
     While `swings` holds for the result, a floor under the penalties rises, up to LP-SVR's own.
     """
     deviation, unit = noise(model, y), tamed_weights(cost).mean()
-    price = strength * _PRICE * deviation if deviation > 1e-9 * np.ptp(model.fitted) else 0.0
-    loss = Loss.tube(y, min(epsilon, _TUBE * deviation) if price else epsilon, cost / unit)
+    price = strength * deviation if deviation > 1e-9 * np.ptp(model.fitted) else 0.0
+    tubes = _tubes(model, epsilon, deviation) if price else [epsilon]
+    # The LP has every row once for each tube.
+    rows = np.tile(np.arange(len(y)), len(tubes))
+    loss = Loss.tube(y[rows], np.repeat(tubes, len(y)), cost[rows] / unit / len(tubes))
+    groups = [group.on(rows) for group in model.groups]
     sizes = np.abs(np.concatenate(model.coefficients))
     penalties = np.maximum(price / sizes, _LEAST_PENALTY * np.sqrt(len(y)))
 
@@ -59,7 +72,9 @@ def prune(
             pairs = zip(model.groups, before.groups, strict=True)
             in_use = np.concatenate([np.isin(group.centres, kept.centres) for group, kept in pairs])
             start = replace(start, columns=np.flatnonzero(in_use))
-        refitted = fit_lp([], model.groups, penalty, admissible, loss, settings, start)
+        start = replace(start, f=np.resize(start.f, len(rows)), u=None)
+        refitted = fit_lp([], groups, penalty, admissible[:, rows], loss, settings, start)
+        refitted = replace(refitted, fitted=refitted.fitted[: len(y)])
         return replace(refitted.after(before), objective=model.objective, theta_penalty=floor)
 
     pruned = refit(model.theta_penalty, model) if price and model.size else model

@@ -47,7 +47,8 @@ class SeparableGaussian:
     """exp(-gamma |x - x'|^2) between the rows of `X`. `rank` is infinite if it is too narrow."""
 
     def __init__(self, X: np.ndarray, gamma: float) -> None:
-        self._factors, self.rank = [], 1.0
+        self._factors: list[np.ndarray] = []
+        self.rank = 1.0
         room = min(_MOST_ENTRIES // len(X), len(X) // _ROWS_A_RANK)
         for feature in X.T:
             if (factor := _cholesky(feature.astype(np.float64), gamma, room)) is None:
