@@ -1,8 +1,11 @@
 """Times the LP family against the whole dual LP in cvxpy with HiGHS's interior point.
 
-With the argument `sizes`, shows instead how time and memory grow, and with `many [FEATURES ...]` a
-fit to 100,000 rows beside scikit-learn's SVR. Times are processor seconds on one thread, and
-include building the kernels on both sides.
+    whole [ROWS ...]       that comparison, which is the default
+    sizes                  how time and memory grow
+    many [FEATURES ...]    fits to 100,000 rows beside scikit-learn's SVR, two at a time
+    stiff [COUNT]          how many random fits at C from 100 to 10,000 are certified
+
+Times are processor seconds on one thread, and include building the kernels on both sides.
 """
 
 import multiprocessing
@@ -10,6 +13,7 @@ import resource
 import sys
 import time
 from itertools import product
+from pathlib import Path
 
 import cvxpy as cp
 import numpy as np
@@ -25,7 +29,7 @@ from ordbench_plugins.solvers import LPSVR, MSLPSVR, MultiKernelLPSVR
 C, EPSILON = 1.0, 0.1
 GAMMAS = {1: [1.0, 100.0], 10: [0.02, 0.2]}
 SIZES = [(100, 2), (100, 200), (3000, 2), (3000, 200), (10_000, 1)]
-MANY, TEST_ROWS, SVR_ROWS = 100_000, 5000, 25_000
+MANY, TEST_ROWS = 100_000, 2000
 
 
 def sample(n, d):
@@ -55,11 +59,11 @@ def timed(function, *arguments):
         return result, time.process_time() - start
 
 
-def against_the_whole_lp():
+def against_the_whole_lp(*rows):
     print("| Rows | Features | Whole LP | Ours | Ratio | Objectives differ by | Non-zeros |")
     print("|---|---|---|---|---|---|---|")
     ratios = []
-    for n, d in product([1000, 2000], GAMMAS):
+    for n, d in product(map(int, rows or (1000, 2000)), GAMMAS):
         X, y = sample(n, d)
         model, ours = timed(MultiKernelLPSVR(GAMMAS[d], C, EPSILON).fit, X, y)
         (objective, size), theirs = timed(whole_dual, X, y, GAMMAS[d])
@@ -90,31 +94,39 @@ def sizes():
             print(f"| {n} | {d} |", " | ".join(cells), "|", flush=True)
 
 
-def row(model, n, d):
+def row(fit):
+    model, d = fit
     X, y = sample(MANY + TEST_ROWS, d)
-    model, seconds = timed(model.fit, X[:n], y[:n])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    model, seconds = timed(model.fit, X[:MANY], y[:MANY])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     error = np.sqrt(np.mean((model.predict(X[MANY:]) - y[MANY:]) ** 2))
     gap = f"{model.gap_:.0e}" if hasattr(model, "gap_") else ""
     return (
-        f"| {d} | `{type(model).__name__}` | {n:,} | {seconds:.0f} s | {peak:.1f} GB "
+        f"| {d} | `{type(model).__name__}` | {seconds:.1f} s | {peak:.1f} GB "
         f"| {len(model.support_):,} | {error:.4f} | {gap} |"
     )
 
 
 def many(*features):
-    """SVR's time grows with the square of the rows, so it gets a quarter of them."""
-    print("| Features | Model | Rows | Time | Memory | Functions | Test RMSE | Gap |")
-    print("|--:|---|--:|--:|--:|--:|--:|--:|")
-    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
-        for d in map(int, features or (1, 5)):
-            gamma = 10.0 if d == 1 else 1 / d
-            fits = (SVR(gamma=gamma), SVR_ROWS), (LPSVR(gamma=gamma), MANY), (MSLPSVR(), MANY)
-            for model, n in fits:
-                print(pool.apply(row, (model, n, d)), flush=True)
+    print("| Features | Model | Time | Memory | Functions | Test RMSE | Gap |")
+    print("|--:|---|--:|--:|--:|--:|--:|")
+    gammas = {d: 10.0 if d == 1 else 1 / d for d in map(int, features or (1, 5))}
+    fits = [(kind(gamma=gamma), d) for kind in (SVR, LPSVR) for d, gamma in gammas.items()]
+    with multiprocessing.get_context("fork").Pool(2, maxtasksperchild=1) as pool:
+        for line in pool.imap_unordered(row, fits + [(MSLPSVR(), d) for d in gammas]):
+            print(line, flush=True)
+
+
+def stiff(count=400):
+    sys.path.append(str(Path(__file__).parents[1]))
+    from support.lp import stiff_fit
+
+    with threadpool_limits(1):
+        certified = sum(stiff_fit(seed).converged_ for seed in range(int(count)))
+    print(f"{certified} of {count} certified")
 
 
 if __name__ == "__main__":
     timed(LPSVR().fit, *sample(50, 1))  # loads the back end
     name, *arguments = sys.argv[1:] or ["whole"]
-    {"whole": against_the_whole_lp, "sizes": sizes, "many": many}[name](*arguments)
+    {"whole": against_the_whole_lp, "sizes": sizes, "many": many, "stiff": stiff}[name](*arguments)
