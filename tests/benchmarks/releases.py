@@ -47,15 +47,15 @@ def hard(arguments):
         ("IMC, Friedman 1, 50,000 x 10", {}, long, 30),
         ("IMC, Matérn 0.5, C = 1000, California, 10,000 x 8", rough, california(10_000), 20),
         ("IMC, 5 x 5 grid, California, 1,600 x 8", GRID, california(1600), 20),
-        ("The same on 5,000 rows", GRID, california(5000), 45),
+        ("The same on 5,000 rows", GRID, california(5000), 30),
     ]
     header(
         *("Problem", "1 thread, s", "2 threads, s", "Second core", "Other, s", "Ratio"),
         *("Peak, GB", "Other's", "Test MAE", "Other's"),
     )
     for name, settings, data, cap in problems:
-        one, two = stopwatch(sys.executable, [(settings, data, 1, 8), (settings, data, 2, 5)])
-        [other] = stopwatch(arguments.against, [(settings, data, 2, 5)], cap) or [None]
+        one, two = stopwatch(sys.executable, [(settings, data, 1, 6), (settings, data, 2, 4)])
+        [other] = stopwatch(arguments.against, [(settings, data, 2, 4)], cap) or [None]
         bound, seconds = ("", other["fit"]) if other else (">", cap)
         row(
             *(name, f"{one['fit']:.2f}", f"{two['fit']:.2f}", f"{one['fit'] / two['fit']:.2f}x"),
