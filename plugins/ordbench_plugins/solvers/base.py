@@ -72,7 +72,7 @@ class Estimator(BaseEstimator):
         self._check_parameters()
         if _is_plain(X, y):  # scikit-learn's checks would take a fifth of a small fit's time
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         else:
             X, y = validate_data(self, X, y, **self._accepted(X))
         return _canonical(X), y, checked_weights(sample_weight, len(y))
