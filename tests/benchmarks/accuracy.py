@@ -157,16 +157,27 @@ def show(arguments):
             for value in ("error", "seconds")
         )
         solvers = [solver for solver in SUITES[suite][1] if solver in errors]
-        header("Set", "Rows", "Splits", *(f"`{solver}`" for solver in solvers))
+        rivals = [solver for solver in solvers if solver not in OURS]
+        lead = ["First to the best rival"] * bool(rivals)
+        header("Set", "Rows", "Splits", *(f"`{solver}`" for solver in solvers), *lead)
         for name, cells in errors[solvers].iterrows():
             own = rows[rows.set == name]
             marked = name + " †" * (name in HELD_OUT)
-            texts = ("" if np.isnan(cell) else f"{cell:.3f}" for cell in cells)
+            texts = ["" if np.isnan(cell) else f"{cell:.3f}" for cell in cells]
+            if rivals:
+                texts.append(difference(own, solvers[0], cells[rivals].idxmin()))
             row(marked, f"{own.rows.max():,}", own.split.nunique(), *texts)
         if suite == "balanced":
             row("Mean", "", "", *errors[solvers].mean().round(3))
         if suite == "tables" and set(RIVALS) <= set(errors):
             summarise(errors, seconds)
+
+
+def difference(results, solver, rival):
+    """As a share of the rival's error, with the standard error over the splits."""
+    errors = results.pivot_table("error", "split", "solver")
+    shares = (errors[solver] - errors[rival]) / errors[rival].mean()
+    return f"{shares.mean():+.1%}" + f" ± {shares.sem():.1%}" * (len(shares) > 1)
 
 
 def summarise(errors, seconds):

@@ -98,7 +98,7 @@ def filled(X: Rows, filling: Filling | None) -> Rows:
         X = sparse.csr_array(X, copy=True)
         X.data[np.isnan(X.data)] = 0
         return X
-    X = X.toarray() if sparse.issparse(X) else X
+    X = X if isinstance(X, np.ndarray) else X.toarray()
     if not filling["flags"] and not np.isnan(X).any():
         return X
     numbers = X[:, filling["numbers"]]
