@@ -158,7 +158,7 @@ def show(arguments):
         )
         solvers = [solver for solver in SUITES[suite][1] if solver in errors]
         rivals = [solver for solver in solvers if solver not in OURS]
-        lead = ["First to the best rival"] * bool(rivals)
+        lead = [f"`{solvers[0]}` to the best rival"] * bool(rivals)
         header("Set", "Rows", "Splits", *(f"`{solver}`" for solver in solvers), *lead)
         for name, cells in errors[solvers].iterrows():
             own = rows[rows.set == name]
@@ -176,6 +176,8 @@ def show(arguments):
 def difference(results, solver, rival):
     """As a share of the rival's error, with the standard error over the splits."""
     errors = results.pivot_table("error", "split", "solver")
+    if not errors[rival].any():
+        return ""
     shares = (errors[solver] - errors[rival]) / errors[rival].mean()
     return f"{shares.mean():+.1%}" + f" ± {shares.sem():.1%}" * (len(shares) > 1)
 

@@ -73,6 +73,9 @@ def mae(model, X, y):
     expected_failed_checks=lambda _: {"check_classifiers_classes": "text needs its order"},
 )
 def test_scikit_learn_checks(estimator, check, hurried):
+    # That check wants the most probable class, and `predict` gives the median, as tested below.
+    if "check_classifiers_train" in repr(check):
+        estimator = clone(estimator).set_params(probability=False)
     check(estimator)
 
 
