@@ -1,6 +1,8 @@
 """The harness's overhead and its speed-up on two cores.
 
 python tests/benchmarks/harness.py [start] [sweep] [private] [parallel] [quickstart]
+
+ORDBENCH_PROGRAM names another installation's `ordbench` to time, such as an earlier release's.
 """
 
 import os
@@ -25,7 +27,8 @@ cross_val_score(Ridge(), table.iloc[:, :-1], table.iloc[:, -1])
 
 
 def timed(arguments, folder, **env):
-    command = [Path(sys.executable).with_name("ordbench"), *arguments.split()]
+    program = os.environ.get("ORDBENCH_PROGRAM") or Path(sys.executable).with_name("ordbench")
+    command = [program, *arguments.split()]
     start = time.perf_counter()
     subprocess.run(command, cwd=folder, env=os.environ | env, check=True, capture_output=True)
     return time.perf_counter() - start
@@ -45,7 +48,7 @@ def start(folder):
         "A report on three runs": "report",
     }
     times = {what: [] for what in ["", *commands]}
-    for _ in range(3):
+    for _ in range(5):
         begin = time.perf_counter()
         subprocess.run([sys.executable, "-c", BARE], cwd=folder, check=True)
         times[""].append(time.perf_counter() - begin)
@@ -132,7 +135,7 @@ def quickstart(folder):
     )
     yield (
         "`experiment=quickstart`, the first time: no cache, and all compilation",
-        f"{seconds:.0f} s",
+        f"{seconds:.1f} s",
     )
 
 

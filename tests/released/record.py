@@ -59,8 +59,9 @@ def record(folder):
         }
         (study / "predictions.json").write_text(json.dumps(predictions))
         shutil.copy(study / "report/results.csv", study)
-        for left_out in [study / "report", *study.glob("mlartifacts/*/*/artifacts/report.html")]:
-            shutil.rmtree(left_out) if left_out.is_dir() else left_out.unlink()
+        shutil.rmtree(study / "report")
+        for page in study.rglob("*.html"):
+            page.unlink()
         with tarfile.open(folder / "study.tar.xz", "w:xz") as archive:
             archive.add(study, "study")
 
