@@ -47,7 +47,7 @@ def fit(
     """The fit's time covers the estimator's own `fit`. `final` parameters follow the search."""
     estimator = estimator_for_split(recipe.solver, recipe.params, dataset, seed)
     train = Training(recipe, dataset, estimator, rows)
-    _warm_up(recipe, dataset, estimator, train)
+    warm_up(recipe, dataset, estimator, train)
     measures: dict[str, float] = {}
     with _timed(measures, "tune_seconds"):
         tuned = tune(recipe, dataset, estimator, rows, seed, train.width, lanes)
@@ -92,7 +92,7 @@ def _timed(measures: dict[str, float], name: str) -> Iterator[None]:
         measures[total] = measures.get(total, 0) + part
 
 
-def _warm_up(recipe: Recipe, dataset: Dataset, estimator: Any, train: Training) -> None:
+def warm_up(recipe: Recipe, dataset: Dataset, estimator: Any, train: Training) -> None:
     """Spend lazy imports and compilation on a tiny fit, once a process for each code path."""
     switches = [item for item in estimator.get_params().items() if isinstance(item[1], str | bool)]
     key = (

@@ -191,10 +191,10 @@ def _sizeless(run: RunRecord, *prefixes: str) -> dict[str, str]:
 
 
 def _sources(runs: list[RunRecord]) -> dict[str, str]:
-    """Equal features or contents are one source too, whatever they were read from."""
+    """Equal features or contents are one source too. Unlike curves may share their one input."""
     linked: dict[str, set[str]] = {}
     for data in dict.fromkeys(
-        (r.data.source, r.data.features_digest, r.data.contents) for r in runs
+        (d.source, d.features_digest * (d.features > 1), d.contents) for d in (r.data for r in runs)
     ):
         names = set(filter(None, data))
         whole = names.union(*(linked.get(name, ()) for name in names))

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import json
+import os
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 from ordbench.config.settings import full_config
 from ordbench.errors import InputError
 from ordbench.identity.values import Describer
 from ordbench.protocol.diagnostics import LONGEST_MESSAGE
 from ordbench.records import RunRecord, SplitResult, Status
+from ordbench.specs import Dataset
 from ordbench.store import writer
 from ordbench.store.store import Store, StoreError
 from ordbench.study import resume
@@ -22,7 +26,7 @@ from ordbench.study.delivery import deliver, recover, settle
 from ordbench.study.display import Display
 from ordbench.study.outbox import VOUCHED, Outbox, Parcel
 from ordbench.study.plan import Plan
-from ordbench.study.work import Work
+from ordbench.study.work import Clock, Work, rehearse
 from ordbench.workers.interrupts import deferred_interrupts
 from ordbench.workers.pool import Call, Pool, Stop
 
@@ -146,9 +150,7 @@ class Runner:
                 general.threads,
                 min(self._lanes, general.folds),
             )
-            limits = general.timeout, resume.memory_limit(plan), plan.expected_memory
-            call = Call(work, plan.dataset, parcel["txt"], general.threads, *limits)
-            self._calls[self._pool.submit(call)] = (claim, work)
+            self._calls[self._pool.submit(_call(work, plan, parcel["txt"]))] = (claim, work)
         if left:
             config = Describer()(full_config(plan.settings)) | json.loads(record.as_json())
             writer.log_files(
@@ -175,6 +177,19 @@ class Runner:
                 self._close(self._claims[0])
         for claim in self._claims:
             claim.outbox.release()
+
+
+def rehearse_all(pool: Pool, plans: Sequence[Plan]) -> None:
+    """Have the workers compile unlike solvers while a first store is made, which takes seconds."""
+    by_solver = {str(plan.recipe.solver.estimator): plan for plan in plans}
+    for plan in list(by_solver.values())[: 2 * pool.size]:
+        pool.submit(_call(partial(rehearse, plan.recipe, plan.splits[0]), plan, Path(os.devnull)))
+
+
+def _call(function: Callable[[Dataset, Clock], None], plan: Plan, log: Path) -> Call:
+    general, memory = plan.settings.general, resume.memory_limit(plan)
+    limits = general.timeout, memory, plan.expected_memory
+    return Call(function, plan.dataset, log, general.threads, *limits)
 
 
 def _fetch_predictions(store: Store, record: RunRecord, parcel: Parcel) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from ordbench.config.keys import Config
@@ -18,7 +19,7 @@ from ordbench.store.location import locate
 from ordbench.store.store import Store
 from ordbench.study.display import Display
 from ordbench.study.plan import Planner, Skip
-from ordbench.study.runner import Runner
+from ordbench.study.runner import Runner, rehearse_all
 from ordbench.study.standing import kept_current
 from ordbench.workers.machine import usable_cores, usable_memory
 from ordbench.workers.nursery import Nursery
@@ -89,9 +90,12 @@ class Study:
         lanes = max(1, size // sum(len(plan.splits) for plan in self.plans)) if threads == 1 else 1
         modules = self._planner.parts.sources.modules.items()
         sources = {path: module.source for path, module in modules if not is_installed(path)}
-        with self.display.progress([plan.record for plan in self.plans]):
+        records = [plan.record for plan in self.plans]
+        with self.display.progress(records), closing(Pool(nursery, size, sources)) as pool:
+            if self.location.file and not self.location.file.exists():
+                rehearse_all(pool, self.plans)
             store = Store(self.location, create=True)
-            return Runner(store, Pool(nursery, size, sources), self.display, lanes).run(self.plans)
+            return Runner(store, pool, self.display, lanes).run(self.plans)
 
     def _say_skips(self, skips: Sequence[Skip]) -> None:
         for skip in skips:

@@ -14,10 +14,10 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from ordbench.protocol.diagnostics import trace_of
-from ordbench.protocol.estimators import make_estimator
-from ordbench.protocol.fitting import fit
+from ordbench.protocol.estimators import estimator_for_split, make_estimator
+from ordbench.protocol.fitting import fit, warm_up
 from ordbench.protocol.preprocessing import take
-from ordbench.protocol.recipe import Recipe
+from ordbench.protocol.recipe import Recipe, Training
 from ordbench.protocol.scoring import Outputs, gather, predict, score
 from ordbench.protocol.sketch import sketch_fit
 from ordbench.protocol.splits import Split
@@ -112,6 +112,12 @@ class Work:
             return outputs if np.array_equal(table["row"], self.split.test) else None
         except (OSError, ValueError, KeyError):
             return None
+
+
+def rehearse(recipe: Recipe, split: Split, dataset: Dataset, clock: Clock) -> None:
+    estimator = estimator_for_split(recipe.solver, recipe.params, dataset, split.seed)
+    with on_the_clock(clock):
+        warm_up(recipe, dataset, estimator, Training(recipe, dataset, estimator, split.train))
 
 
 @contextmanager

@@ -97,6 +97,13 @@ def test_one_source_counts_once(key):
     assert [cell.ranked for cell in compare(runs).cells] == [True, False, False]
 
 
+@pytest.mark.parametrize(("features", "ranked"), [(1, [True, True]), (2, [True, False])])
+def test_equal_features_are_one_source_but_for_curves(features, ranked):
+    facts = {"features": features, "features_digest": "x"}
+    runs = [made_up_run("a", name, [1], data=name, facts=facts) for name in "de"]
+    assert [cell.ranked for cell in compare(runs).cells] == ranked
+
+
 @pytest.mark.parametrize(("part", "stale"), [("solver a", ["a"]), ("protocol", ["a", "b"])])
 def test_cells_from_before_a_change_are_stale(part, stale):
     def run(solver, dataset, **versions):
