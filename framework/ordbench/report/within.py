@@ -36,8 +36,7 @@ def rows_of(study: Study, metric: str) -> Iterator[Row]:
     splits = values["split"].to_numpy(int)
     losses = np.full((len(cells), splits.max() + 1), np.nan)
     losses[numbers, splits] = study.sign(metric) * values["value"].to_numpy(float)
-    ratios = np.bincount(numbers, (values["n_test"] / values["n_train"]).to_numpy(float))
-    ratios = ratios / np.bincount(numbers)
+    ratios = (values["n_test"] / values["n_train"]).groupby(numbers).mean().to_numpy(float)
     comparable, solvers = cells["comparable"].to_numpy(), cells.index.get_level_values("solver")
     for dataset, members in cells.groupby("dataset", sort=False).indices.items():
         if len(places := members[comparable[members]]) > 1:
