@@ -95,15 +95,15 @@ def test_a_study_outlives_its_server_and_ends_on_slurm(lab, address):
         assert "Launching 2 jobs" in text
         assert text.partition("Test results")[2].count("±") == 2
 
-        sweep = f"-m {slow} solver=line,exits hydra/launcher=submitit_slurm"
+        sweep = f"-m {slow} protocol.repeats=14 solver=line,exits hydra/launcher=submitit_slurm"
         process = lab.start(sweep)
         text = process.communicate(timeout=300)[0]
         assert (process.returncode, "exited with status 3" in text) == (1, True), text
 
         runs = {run.data.params["solver"]: run for run in lab.runs()}
         assert len(runs) == len(lab.runs()) == 4
-        assert lab.steps(runs["line"]) == list(range(12))
-        assert len(lab.fits()) <= 12 + 2
+        assert lab.steps(runs["line"]) == list(range(14))
+        assert len(lab.fits()) <= 14 + 2
         assert lab.artifact(runs["svr"], "predictions/split_1.parquet").exists()
         on_slurm = splits(runs["svr"])
 
