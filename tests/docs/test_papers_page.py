@@ -52,5 +52,6 @@ def test_the_commands_give_the_tables_and_figures_that_the_page_names(
         "letor/figures/error_vs_train_seconds",
     ):
         assert Path(f"{figure}.png").exists()
+    assert pd.read_csv("letor/results.csv")["metric"][0] == "mae"  # as in the paper, not NDCG
     assert pd.read_csv("tables/results.csv")["solver"].nunique() == 6
     assert "| OCVM (published) |" in Path("tables/tables/table_mae.md").read_text(encoding="utf-8")

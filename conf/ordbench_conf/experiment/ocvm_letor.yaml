@@ -1,5 +1,5 @@
 # @package _global_
-# The OCVM paper's Table 5 and Figure 6: linear kernels on LETOR, split by row.
+# The OCVM paper's Table 5 and Figure 6: linear kernels on LETOR, split by row, and scored by MAE.
 # OHSUMED has 16,140 rows, too few for the paper's last size of 20,000.
 defaults:
   - override /dataset: ohsumed
@@ -12,6 +12,9 @@ solvers:
   sphere_imc: {kernel: linear}
   ocvm: {kernel: normalized_linear, s: 1}
   ocvm_coreset: {kernel: normalized_linear, s: 1, eps: 0.001}
+
+tuning:
+  metric: mae
 
 protocol:
   repeats: 50
