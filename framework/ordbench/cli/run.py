@@ -126,7 +126,7 @@ def _say_next(study: Study, outcome: Outcome) -> None:
     study.display.say(f"Stored in {study.location}")
     study.display.say(f"Browse: ordbench ui {shlex.join(flags)}")
     study.display.say(f"Report: ordbench report {shlex.join(flags)} --out report")
-    if "--uri" in flags and study.location.login:
+    if "--uri" in flags and study.location.is_http and "@" in study.location.uri:
         study.display.say(LOGIN_REMEDY)
     for line in winners(outcome.comparison, study.plans):
         study.display.say(line)

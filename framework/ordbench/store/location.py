@@ -7,7 +7,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from platformdirs import user_state_path
 
@@ -50,13 +50,6 @@ class Location:
     def is_http(self) -> bool:
         return self.uri.startswith(("http://", "https://"))
 
-    @property
-    def login(self) -> dict[str, str]:
-        """The variables that tell MLflow's client what an address's user name and password do."""
-        parts = urlsplit(self.uri if self.is_http else "")
-        given = zip(LOGIN_VARIABLES, (parts.username, parts.password), strict=True)
-        return {name: unquote(value) for name, value in given if value is not None}
-
     def __str__(self) -> str:
         """The path, or the URI without what may hold a password."""
         return str(self.file or without_login(self.uri).partition("?")[0])
@@ -71,7 +64,7 @@ def locate(uri: str | os.PathLike[str] | None = None) -> Location:
     """Read a URI or a SQLite file's path. The default is MLFLOW_TRACKING_URI, else ./mlflow.db."""
     usual = os.environ.get("MLFLOW_TRACKING_URI") or DEFAULT_FILE
     text = os.fspath(uri or usual)
-    if text.rstrip("/") == without_login(usual).rstrip("/"):  # as a stored command names it
+    if text.rstrip("/") == str(Location(usual, None)).rstrip("/"):  # as a stored command names it
         text = usual
     query = ""
     if found := re.fullmatch(r"sqlite(?:\+\w+)?:///(?!:memory:|file:)([^?]+)(\?.*)?", text):

@@ -87,7 +87,7 @@ def launch(study: Study, sweep: Sweep, hydra: HydraLoader) -> list[RunRecord]:
         display.say(f"Launching {len(plans)} jobs. Their logs: {sweep.master.hydra.sweep.dir}")
         try:
             # Jobs inherit the environment, while their configs are written to a shared folder.
-            with patch.dict(os.environ, study.location.login):
+            with patch.dict(os.environ, MLFLOW_TRACKING_URI=study.location.uri):
                 errors = hydra.launch(sweep.master, remote, len(plans))
         except Exception as error:
             errors = [f"The launcher failed with {one_line(error)[:1000]}"]
@@ -111,8 +111,7 @@ def launch(study: Study, sweep: Sweep, hydra: HydraLoader) -> list[RunRecord]:
 def _standalone(study: Study, plan: Plan) -> Config:
     """The run's config without the keys that only other runs of the sweep have."""
     config = dict(study.configs[plan.settings])
-    uri = str(study.location) if study.location.login else study.location.uri
-    config["tracking"] = {**config["tracking"], "uri": uri}
+    config["tracking"] = {**config["tracking"], "uri": str(study.location)}
     for group in GROUPS:
         option = getattr(plan.settings, group)
         config[group] = {

@@ -168,6 +168,24 @@ class FrankHall(Classifier, Estimator):
         """
         return self._labels(self._prediction_input(X))
 
+    @documented()
+    def predict_with_proba(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Give what `predict` and `predict_proba` do, from one pass over the rows.
+
+        Parameters
+        ----------
+        {X}
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            As from `predict`.
+        probabilities : ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`.
+        """
+        by_rank = self._rank_probabilities(self._prediction_input(X))
+        return self.ordered_classes_[by_rank.argmax(axis=1)], self._by_class(by_rank)
+
     def _labels(self, X: Any) -> np.ndarray:
         return self.ordered_classes_[self._rank_probabilities(X).argmax(axis=1)]
 

@@ -153,7 +153,7 @@ def test_a_launcher_writes_no_credential_for_its_jobs(server, lab, tmp_path):
     )
     assert list(lab.folder.rglob("*_submitted.pkl"))
     assert secrets_in(tmp_path) == []
-    assert "MLFLOW_TRACKING_PASSWORD" not in os.environ
+    assert "MLFLOW_TRACKING_URI" not in os.environ
 
 
 def test_marks_are_withdrawn_on_a_server(server, lab):

@@ -24,6 +24,12 @@ def test_locations(lab, monkeypatch):
     assert (
         str(locate("postgresql://me:se/cr#et@127.0.0.1/x?password=y")) == "postgresql://127.0.0.1/x"
     )
+    for uri in ("postgresql://me:secret@db/runs", "postgresql://db/runs?password=secret"):
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)  # as a launcher's job has it
+        assert (str(locate(uri)), locate("postgresql://db/runs").uri) == (
+            "postgresql://db/runs",
+            uri,
+        )
     with pytest.raises(InputError, match="file store"):
         locate("file:./mlruns")
 

@@ -114,3 +114,11 @@ def test_frank_hall_takes_differences_of_binary_models():
     expected = np.column_stack([1 - first, first - second, second, 0 * first])
     np.testing.assert_allclose(model.predict_proba(data.X), expected[:, [2, 0, 1, 3]], atol=1e-6)
     assert model.predict(data.X).tolist() == labels[expected.argmax(axis=1)].tolist()
+
+
+def test_frank_hall_gives_labels_and_probabilities_in_one_pass():
+    X, order = np.random.default_rng(0).normal(size=(90, 2)), ["low", "mid", "high"]
+    model = FrankHall(classes=order).fit(X, np.take(order, np.digitize(X[:, 0], [-0.5, 0.5])))
+    labels, chances = model.predict_with_proba(X)
+    assert np.array_equal(labels, model.predict(X))
+    assert np.array_equal(chances, model.predict_proba(X))
