@@ -52,6 +52,12 @@ def test_a_replaced_run_is_left_out():
     assert means([newer, older]) == {("a", "d"): 1}
 
 
+def test_a_long_value_is_cut_to_what_differs():
+    steps = '[["scale", {{"func": "{}", ' + '"option": null, ' * 9 + "}}]]"
+    runs = [made_up_run("p", "d", [1], params={"solver.steps": steps.format(f)}) for f in "xy"]
+    assert [c.solver for c in compare(runs).cells] == ["p (steps=...x...)", "p (steps=...y...)"]
+
+
 def test_a_name_that_looks_like_a_label_is_kept_apart():
     runs = [made_up_run("a", "d", [1], params={"solver.C": C}) for C in "12"]
     assert len(means([*runs, made_up_run("a (C=1)", "d", [3])])) == 3
