@@ -30,7 +30,10 @@ from ordbench.store.schema import ARTIFACTS, FOLDER_TAG, FORMAT_TAG, StoredRun
 
 @contextmanager
 def opened(file: Path) -> Iterator[sqlite3.Connection]:
-    with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", 60, uri=True)) as database, database:
+    with (
+        closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", timeout=60, uri=True)) as database,
+        database,
+    ):
         yield database
 
 
