@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 
 from ordbench.records import COSTS, RunRecord, digest
 from ordbench.store import schema, views, writer
-from ordbench.store.marks import Marks, Pen, mark, pen_for
+from ordbench.store.pens import Marks, Pen, mark, pen_for
 from ordbench.store.store import Store
 from ordbench.store.views import COST, MAIN, VIEW_TAG, View
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from ordbench.store import embedded, schema
-from ordbench.store.marks import Marks, pen_for
+from ordbench.store.pens import Marks, pen_for
 from ordbench.store.store import Store
 from ordbench.store.writer import NOTE_TAG, log_files
 

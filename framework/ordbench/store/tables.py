@@ -18,7 +18,7 @@ from ordbench.store import embedded, schema
 from ordbench.store.schema import StoredRun
 
 if TYPE_CHECKING:
-    from ordbench.store.marks import Marks
+    from ordbench.store.pens import Marks
 
 NAME_TAG = "mlflow.runName"
 READY = 2  # of a logged model

@@ -16,7 +16,7 @@ from typing import Any
 
 from ordbench.records import COSTS, RunRecord, Status, is_replaced
 from ordbench.store import schema
-from ordbench.store.marks import Marks, Pen, pen_for
+from ordbench.store.pens import Marks, Pen, pen_for
 from ordbench.store.schema import StoredRun
 from ordbench.store.store import Store
 from ordbench.store.tables import NAME_TAG, Point, Tables

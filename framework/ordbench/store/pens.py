@@ -1,4 +1,4 @@
-"""What a run shows beside its record: a name, tags and metrics that depend on the other runs."""
+"""One way to write runs and their marks, to a SQLite file or through MLflow's client."""
 
 from __future__ import annotations
 
