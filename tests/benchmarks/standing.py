@@ -15,7 +15,7 @@ from measuring import header, row
 
 sys.path.append(str(Path(__file__).parents[1]))
 
-from ordbench.store import leaderboard, marks
+from ordbench.store import leaderboard, pens
 from ordbench.store.location import locate
 from ordbench.store.store import Store
 from ordbench.study.standing import publish
@@ -49,7 +49,7 @@ def seconds(count):
 
 
 def through_the_client(store):
-    return nullcontext(marks._ServerPen(store.client))
+    return nullcontext(pens._ServerPen(store.client))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Gradient boosting with a threshold loss."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -17,6 +18,8 @@ from ordbench_plugins.solvers.self_tuning.stacked_model import (
     StackedModel,
 )
 from ordbench_plugins.solvers.self_tuning.tables import TakesTables
+
+_TAKEN_FOR_ZERO = 1e-35
 
 
 @documented(ENTRIES)
@@ -179,6 +182,14 @@ class OrdinalBoost(TakesTables, StackedModel):
         self.boosters_ = self._members[0]["boosters"]
         gains = np.sum([booster.feature_importance("gain") for booster in self.boosters_], axis=0)
         self.feature_importances_ = gains / (gains.sum() or 1.0)
+        for place in np.flatnonzero(gains == 0) if isinstance(sample.X, np.ndarray) else ():
+            if 0 < np.fmax.reduce(np.abs(sample.X[:, place])) <= _TAKEN_FOR_ZERO:
+                warnings.warn(
+                    f"OrdinalBoost: LightGBM takes all of column "
+                    f"{self._names[place] if self._names else place} for zero, as it does any "
+                    f"value under {_TAKEN_FOR_ZERO:g}. Give it another unit.",
+                    stacklevel=4,
+                )
         self.n_iter_ = self.model_size_
         self.summary_ = f"{self.model_size_:,} trees"
         if len(self.boosters_) > 1:

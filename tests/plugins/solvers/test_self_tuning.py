@@ -342,3 +342,9 @@ def test_without_lightgbm_only_boosting_is_lost(hurried, monkeypatch):
         model = AutoOrdinal().fit(X, y)
     assert mae(model, X_test, y_test) < 0.4
     assert "no trees" in model.summary_
+
+
+def test_a_column_too_small_for_lightgbm_is_named():
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    with pytest.warns(UserWarning, match="column 1 for zero"):
+        OrdinalBoost(n_estimators=5).fit(X * [1, 1e-40], X[:, 1] > 0)
