@@ -72,19 +72,29 @@ def run_study(
     with closing(Nursery(1)) as nursery:
         from rich.console import Console
 
-        from ordbench.registry import discover
         from ordbench.study.display import Display
         from ordbench.study.study import Study
 
-        registry = discover()
-        for problem in registry.problems:
-            warnings.warn(problem, stacklevel=2)
-        options = {k: v for k, v in {"target": target, "order": order}.items() if v is not None}
-        configs = configs_for(solvers, data, y, options | dict(dataset or {}), settings, registry)
+        registry, options = discover_and_warn(stacklevel=3), dataset_keys(target, order, dataset)
+        configs = configs_for(solvers, data, y, options, settings, registry)
         study = Study(configs, registry, Display(Console(quiet=quiet)))
         for skip in study.skips if quiet else ():
             warnings.warn(f"Left out {skip}", stacklevel=2)
         return study.run(lambda _: study.compute(nursery)).comparison.results
+
+
+def discover_and_warn(stacklevel: int) -> Registry:
+    from ordbench.registry import discover
+
+    registry = discover()
+    for problem in registry.problems:
+        warnings.warn(problem, stacklevel=stacklevel)
+    return registry
+
+
+def dataset_keys(target: str | None, order: Any, more: Mapping[str, Any] | None) -> dict[str, Any]:
+    given = {k: v for k, v in {"target": target, "order": order}.items() if v is not None}
+    return given | dict(more or {})
 
 
 def configs_for(

@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
+from ordbench.api import dataset_keys
+
 if TYPE_CHECKING:
     from ordbench.modelling.estimator import TunedModel
 
@@ -66,7 +68,6 @@ def fit_model(
     with closing(Nursery(1)) as nursery:
         from ordbench.modelling.estimator import as_estimator, fit_objects
 
-        options = {k: v for k, v in {"target": target, "order": order}.items() if v is not None}
-        options |= dataset or {}
+        options = dataset_keys(target, order, dataset)
         plan, fitted = fit_objects(solver, data, y, options, settings, nursery, out, quiet)
     return as_estimator(solver, settings, plan, fitted)

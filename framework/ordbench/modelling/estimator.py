@@ -16,14 +16,13 @@ from rich.console import Console
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from ordbench.api import configs_for
+from ordbench.api import configs_for, discover_and_warn
 from ordbench.errors import InputError
 from ordbench.modelling.fitter import fit_final
 from ordbench.modelling.jobs import Fitted
 from ordbench.modelling.planning import HELD_OUT_KEYS, refuse_tracking
 from ordbench.protocol.pipeline import FittedPipeline, TableEstimator
 from ordbench.protocol.preprocessing import loosely
-from ordbench.registry import discover
 from ordbench.specs import Dataset
 from ordbench.study.display import Display
 from ordbench.study.plan import Plan
@@ -48,9 +47,7 @@ def fit_objects(
     quiet: bool = True,
 ) -> tuple[Plan, Fitted]:
     refuse_tracking(["tracking"] if settings.get("tracking") else [])
-    registry = discover()
-    for problem in registry.problems:
-        warnings.warn(problem, stacklevel=3)
+    registry = discover_and_warn(stacklevel=4)
     configs = configs_for(solver, data, y, options, dict(settings), registry)
     folder = None if out is None else Path(out)
     plan, fitted = fit_final(configs, registry, Display(Console(quiet=quiet)), workers, folder)

@@ -18,14 +18,15 @@ from threadpoolctl import threadpool_limits
 from ordbench.config.keys import Config
 from ordbench.modelling.jobs import Fitted, HeldOut, Job, tune_and_fit
 from ordbench.modelling.outputs import model_folder, require_free_folder
-from ordbench.modelling.planning import memory_limit, memory_needed, plan_final
+from ordbench.modelling.planning import memory_needed, plan_final
 from ordbench.protocol.datasets import one_copy
 from ordbench.protocol.splits import Split
 from ordbench.registry import Registry
 from ordbench.study.display import Display
 from ordbench.study.plan import Plan
+from ordbench.study.resume import memory_limit
 from ordbench.workers.interrupts import deferred_interrupts
-from ordbench.workers.machine import usable_cores
+from ordbench.workers.machine import workers_and_lanes
 from ordbench.workers.nursery import Nursery
 from ordbench.workers.pool import Call, Pool
 
@@ -81,9 +82,8 @@ def _compute(
     model: Path | None,
 ) -> list[Any]:
     general = plan.settings.general
-    size = general.workers or max(1, usable_cores() // general.threads)
-    # Forking is safe only where no library has started threads.
-    lanes = min(max(1, size // len(splits)), general.folds) if general.threads == 1 else 1
+    size, lanes = workers_and_lanes(general.workers, general.threads, len(splits))
+    lanes = min(lanes, general.folds)
     limits = general.threads, general.timeout, memory_limit(plan), memory_needed(plan)
     live = display.console.is_terminal and not display.console.quiet
     with (

@@ -22,7 +22,7 @@ from ordbench.specs import Need
 from ordbench.store.location import locate
 from ordbench.study.display import Display
 from ordbench.study.plan import Plan, Planner
-from ordbench.workers.machine import usable_memory
+from ordbench.study.resume import memory_limit
 
 # The protocol's keys that shape only the held-out scores.
 HELD_OUT_KEYS = ("repeats", "test_size", "folds")
@@ -84,10 +84,6 @@ def _for_planner(settings: Settings, registry: Registry) -> Settings:
         protocol=protocol,
         general=replace(settings.general, memory=None),
     )
-
-
-def memory_limit(plan: Plan) -> float:
-    return 1e9 * (plan.settings.general.memory or 0) or usable_memory()
 
 
 def memory_needed(plan: Plan) -> float:

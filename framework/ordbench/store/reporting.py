@@ -31,10 +31,8 @@ def log_report(store: Store, experiment: str, page: Path, conclusion: str) -> No
     """Put the page in the experiment's one run named "report"."""
     number = store.experiment_id(experiment)
     with pen_for(store) as pen:
-        if not pen.runs(number, REPORT_TAG):
-            pen.create_run(number, {REPORT_TAG: "true"})
-    with pen_for(store) as pen:
-        run = pen.runs(number, REPORT_TAG)[0]  # as stored, with the place of its artifacts
+        earlier = pen.runs(number, REPORT_TAG)
+        run = earlier[0] if earlier else pen.create_run(number, {REPORT_TAG: "true"})
         pen.change(run, Marks("report", {NOTE_TAG: conclusion[: schema.LONGEST_TAG]}))
     store.stored[run.id] = run
     log_files(store, run.id, {page.name: page})

@@ -21,7 +21,7 @@ from ordbench.study.display import Display
 from ordbench.study.plan import Planner, Skip
 from ordbench.study.runner import Runner, rehearse_all
 from ordbench.study.standing import kept_current
-from ordbench.workers.machine import usable_cores, usable_memory
+from ordbench.workers.machine import usable_memory, workers_and_lanes
 from ordbench.workers.nursery import Nursery
 from ordbench.workers.pool import Pool
 
@@ -83,11 +83,9 @@ class Study:
 
     def compute(self, nursery: Nursery, cores: int | None = None) -> list[RunRecord]:
         threads = max(plan.settings.general.threads for plan in self.plans)
-        size = self.plans[0].settings.general.workers or max(
-            1, (cores or usable_cores()) // threads
-        )
-        # Forking is safe only where no library has started threads.
-        lanes = max(1, size // sum(len(plan.splits) for plan in self.plans)) if threads == 1 else 1
+        workers = self.plans[0].settings.general.workers
+        splits = sum(len(plan.splits) for plan in self.plans)
+        size, lanes = workers_and_lanes(workers, threads, splits, cores)
         modules = self._planner.parts.sources.modules.items()
         sources = {path: module.source for path, module in modules if not is_installed(path)}
         records = [plan.record for plan in self.plans]

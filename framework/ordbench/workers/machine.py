@@ -68,3 +68,12 @@ def peak_memory() -> int:
             return int(peak[1]) * 1024
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def workers_and_lanes(
+    workers: int | None, threads: int, splits: int, cores: int | None = None
+) -> tuple[int, int]:
+    """How many splits run at once, and over how many idle cores each may spread its folds."""
+    size = workers or max(1, (cores or usable_cores()) // threads)
+    # Forking is safe only where no library has started threads.
+    return size, max(1, size // splits) if threads == 1 else 1
